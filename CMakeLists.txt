@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.25)
+project(reel VERSION 0.1.0 LANGUAGES CXX)
+
+option(REEL_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(REEL_BUILD_BENCHMARKS "Build reel-bench" ${PROJECT_IS_TOP_LEVEL})
+option(REEL_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+add_subdirectory(engine)
+reel_add_library(linalg reel::engine)
+reel_add_library(nn reel::linalg)
+reel_add_library(prob reel::nn)
+add_library(reel_all INTERFACE)
+add_library(reel::reel ALIAS reel_all)
+target_link_libraries(reel_all INTERFACE reel::prob)
+
+add_subdirectory(apps)
+if(REEL_BUILD_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()
+if(REEL_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

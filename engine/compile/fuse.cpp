@@ -1,0 +1,129 @@
+// Pass 2. Element-wise steps of one shape become a single step, which reads its inputs once.
+//
+// A step's level is the longest path to it, not counting links between such steps. Steps of one
+// level cannot wait on each other through anything else, so grouping them never makes a cycle.
+// Sorting by level also interleaves the sweeps of a derivative layer by layer, while each layer's
+// values are still in cache.
+#include <algorithm>
+#include <map>
+#include <reel/engine/compile/disjoint_sets.hpp>
+#include <reel/engine/compile/merged_ops.hpp>
+#include <reel/engine/compile/passes.hpp>
+#include <reel/engine/kernels/strips.hpp>
+#include <reel/engine/ops/elementwise.hpp>
+#include <reel/engine/ops/views.hpp>
+#include <unordered_map>
+
+namespace reel::compiler {
+namespace {
+
+constexpr std::size_t max_group_steps = 48;
+
+bool is_fusible(const Step& step) { return step.as<ElementwiseOp>() || step.as<Polynomial>(); }
+
+// Other steps sit at even levels. A view costs nothing, and takes the odd level after its input.
+Ids levels_of(const Graph& graph, DisjointSets& groups) {
+  const Ids producers = graph.producers();
+  Ids levels(graph.steps.size());
+  std::map<std::pair<int, int>, int> first_toucher;  // by value and level
+  for (int s = 0; s < std::ssize(graph.steps); ++s) {
+    const Step& step = graph.steps[s];
+    const bool fusible = is_fusible(step);
+    const bool is_view = step.as<ViewOp>() != nullptr;
+    const auto is_full = [&](int value) {
+      return graph.shape(value) == graph.shape(step.outputs[0]);
+    };
+    levels[s] = is_view ? 1 : 2;
+    for (int input : step.inputs) {
+      const int before = producers[input];
+      if (before < 0) continue;
+      const bool linked = fusible && is_full(input) && is_fusible(graph.steps[before]);
+      levels[s] =
+          std::max(levels[s], linked ? levels[before] : (levels[before] | 1) + (is_view ? 0 : 1));
+    }
+    if (!fusible) continue;
+    first_toucher[{step.outputs[0], levels[s]}] = s;
+    for (int input : step.inputs) {
+      if (is_full(input))
+        groups.join(s, first_toucher.try_emplace({input, levels[s]}, s).first->second);
+    }
+  }
+  return levels;
+}
+
+// Collects steps into the body of one Fused op.
+class Group {
+ public:
+  bool has_room_for(const Step& step) const {
+    return body_.steps.size() < max_group_steps &&
+           body_.values.size() + step.inputs.size() < kernels::Strips::max_slots;
+  }
+
+  void add(const Graph& graph, const Step& step) {
+    const auto inner_id = [&](int value, bool is_input) {
+      const auto [entry, is_new] = inner_ids_.try_emplace(value, 0);
+      if (is_new) entry->second = body_.add_value(graph.values[value]);
+      if (is_new) outer_ids_.push_back(value);
+      if (is_new && is_input) body_.inputs.push_back(entry->second);
+      return entry->second;
+    };
+    Step inner{step.op, {}, {}};
+    for (int input : step.inputs) inner.inputs.push_back(inner_id(input, true));
+    inner.outputs = {inner_id(step.outputs[0], false)};
+    body_.steps.push_back(std::move(inner));
+  }
+
+  // Only what is also used outside the group is stored.
+  void finish(const Ids& uses, std::vector<Step>& steps) {
+    if (body_.steps.empty()) return;
+    const Ids inner_uses = body_.use_counts();
+    Step fused;
+    for (int input : body_.inputs) fused.inputs.push_back(outer_ids_[input]);
+    for (const Step& step : body_.steps) {
+      const int result = step.outputs[0];
+      if (uses[outer_ids_[result]] == inner_uses[result]) continue;
+      body_.outputs.push_back(result);
+      fused.outputs.push_back(outer_ids_[result]);
+    }
+    fused.op = std::make_shared<Fused>(std::move(body_));
+    steps.push_back(std::move(fused));
+    *this = {};
+  }
+
+ private:
+  Graph body_;
+  std::unordered_map<int, int> inner_ids_;
+  Ids outer_ids_;
+};
+
+}  // namespace
+
+void fuse(Graph& graph) {
+  graph.drop_dead_steps();
+  merge_products(graph);
+  merge_arithmetic(graph);
+
+  DisjointSets groups(graph.steps.size());
+  const Ids levels = levels_of(graph, groups);
+  Ids order(graph.steps.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](int s) { return std::pair{levels[s], groups.find(s)}; });
+
+  const Ids uses = graph.use_counts();
+  std::vector<Step> steps;
+  Group group;
+  for (int current = -1; int s : order) {
+    const Step& step = graph.steps[s];
+    if (groups.find(s) != current || !group.has_room_for(step)) group.finish(uses, steps);
+    current = groups.find(s);
+    if (is_fusible(step)) {
+      group.add(graph, step);
+    } else {
+      steps.push_back(step);
+    }
+  }
+  group.finish(uses, steps);
+  graph.steps = std::move(steps);
+}
+
+}  // namespace reel::compiler

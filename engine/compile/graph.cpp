@@ -1,0 +1,120 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <reel/engine/compile/graph.hpp>
+#include <reel/engine/error.hpp>
+
+namespace reel::compiler {
+namespace {
+
+std::string labels_of(const Graph& graph, const Ids& values) {
+  std::vector<std::string> labels;
+  for (int value : values) labels.push_back(label_of(graph, value));
+  return fmt::format("{}", fmt::join(labels, ", "));
+}
+
+std::string list_steps(const Graph& graph, const std::string& indent) {
+  std::string text;
+  for (const Step& step : graph.steps) {
+    const std::string line = indent + to_string(graph, step);
+    const auto* merged = step.as<MergedOp>();
+    if (merged && merged->body()) {
+      text += line + "\n" + list_steps(*merged->body(), indent + "    ");
+    } else {
+      text += fmt::format("{:<56} {}\n", line, to_string(graph.values[step.outputs[0]].type));
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+int Graph::add_value(const Type& type) {
+  return add_value(Value{.type = type, .label = static_cast<int>(values.size())});
+}
+
+int Graph::add_value(const Value& value) {
+  values.push_back(value);
+  return static_cast<int>(values.size()) - 1;
+}
+
+Types Graph::types(const Ids& ids) const {
+  Types found;
+  found.reserve(ids.size());
+  for (int id : ids) found.push_back(values[id].type);
+  return found;
+}
+
+std::vector<View> Graph::dense_views(const Ids& ids) const {
+  std::vector<View> views;
+  for (int id : ids) views.push_back(dense_view(values[id].type, nullptr));
+  return views;
+}
+
+std::optional<double> Graph::number(int value) const {
+  const Tensor& constant = values[value].constant;
+  if (!constant.defined() || constant.size() != 1 || !is_floating(constant.dtype())) return {};
+  return constant.item();
+}
+
+Ids Graph::producers() const {
+  Ids found(values.size(), -1);
+  for (int s = 0; s < std::ssize(steps); ++s) {
+    for (int output : steps[s].outputs) found[output] = s;
+  }
+  return found;
+}
+
+Ids Graph::use_counts() const {
+  Ids counts(values.size());
+  for (int output : outputs) ++counts[output];
+  for (const Step& step : steps) {
+    for (int input : step.inputs) ++counts[input];
+  }
+  return counts;
+}
+
+void Graph::drop_dead_steps() {
+  std::vector<bool> live(values.size());
+  for (int output : outputs) live[output] = true;
+  const auto is_dead = [&](const Step& step) {
+    return std::ranges::none_of(step.outputs, [&](int output) { return bool{live[output]}; });
+  };
+  for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
+    if (is_dead(*step)) continue;
+    for (int input : step->inputs) live[input] = true;
+  }
+  std::erase_if(steps, is_dead);
+  for (std::size_t value = 0; value < values.size(); ++value) {
+    if (!live[value]) values[value].constant = {};
+  }
+}
+
+Types MergedOp::shape_rule(const Tensors& /*inputs*/) const {
+  fail(name(), "runs only in a plan.");
+}
+void MergedOp::run(Views /*inputs*/, Views /*outputs*/) const {
+  fail(name(), "runs only in a plan.");
+}
+Tensors MergedOp::backward(const Backward& /*step*/) const { fail(name(), "runs only in a plan."); }
+
+std::string label_of(const Graph& graph, int value) {
+  if (const auto number = graph.number(value)) return fmt::format("{:.6g}", *number);
+  return fmt::format("%{}", graph.values[value].label);
+}
+
+std::string to_string(const Graph& graph, const Step& step) {
+  return fmt::format("{} = {}({})", labels_of(graph, step.outputs), to_string(*step.op),
+                     labels_of(graph, step.inputs));
+}
+
+std::string to_string(const Graph& graph) {
+  std::string text;
+  for (int input : graph.inputs) {
+    text += fmt::format("{:<56} {}\n", label_of(graph, input) + " = input",
+                        to_string(graph.values[input].type));
+  }
+  return text + list_steps(graph, "") + "return " + labels_of(graph, graph.outputs) + "\n";
+}
+
+}  // namespace reel::compiler

@@ -1,0 +1,120 @@
+// Pass 2, first part. A B + C D + bias becomes one step, whose totals stay in registers. A weight
+// that is used several times has a gradient of just this form.
+#include <algorithm>
+#include <map>
+#include <reel/engine/compile/merged_ops.hpp>
+#include <reel/engine/compile/passes.hpp>
+#include <reel/engine/kernels/gemm.hpp>
+#include <reel/engine/ops/arithmetic_rules.hpp>
+#include <reel/engine/ops/matmul.hpp>
+
+namespace reel::compiler {
+namespace {
+
+class ProductMerger {
+ public:
+  explicit ProductMerger(Graph& graph)
+      : graph_(graph),
+        steps_(graph.steps),
+        producers_(graph.producers()),
+        uses_(graph.use_counts()) {}
+
+  void run() {
+    std::vector<bool> inside_a_sum(graph_.values.size());
+    for (const Step& step : steps_) {
+      for (int input : step.inputs) {
+        inside_a_sum[input] =
+            step.as<Elementwise<Add>>() && absorbed<Elementwise<Add>>(input, step);
+      }
+    }
+    graph_.steps.clear();
+    for (const Step& step : steps_) {
+      const bool ends_a_sum = step.as<Elementwise<Add>>() && !inside_a_sum[step.outputs[0]];
+      if (ends_a_sum && merge(step)) continue;
+      graph_.steps.push_back(step);
+      if (step.as<Matmul>()) graph_.steps.back().op = the_op<SumOfProducts>();
+    }
+    graph_.drop_dead_steps();
+  }
+
+ private:
+  // The step of that kind which made `value` for `sum` alone, if there is one.
+  template <class Kind>
+  const Step* absorbed(int value, const Step& sum) const {
+    const bool own = producers_[value] >= 0 && uses_[value] == 1 &&
+                     graph_.shape(value) == graph_.shape(sum.outputs[0]);
+    return own && steps_[producers_[value]].as<Kind>() ? &steps_[producers_[value]] : nullptr;
+  }
+
+  Ids terms_of(const Step& sum) const {
+    Ids terms;
+    for (Ids pending = {sum.inputs[1], sum.inputs[0]}; !pending.empty();) {
+      const int value = pending.back();
+      pending.pop_back();
+      if (const Step* inner = absorbed<Elementwise<Add>>(value, sum)) {
+        pending.insert(pending.end(), inner->inputs.rbegin(), inner->inputs.rend());
+      } else {
+        terms.push_back(value);
+      }
+    }
+    return terms;
+  }
+
+  // With an addend a product can no longer be tiled along its depth, so a deep one takes none.
+  bool takes_addend(const Ids& factors, int addend, const Shape& shape) const {
+    const auto [least, most] = std::minmax({shape[shape.rank() - 2], shape[shape.rank() - 1]});
+    return depth_of(factors[0]) <= (graph_.shape(addend) == shape ? least : most);
+  }
+
+  Index depth_of(int left) const { return graph_.shape(left)[graph_.shape(left).rank() - 1]; }
+
+  bool merge(const Step& sum) {
+    std::vector<Ids> products;  // the operands of each new step
+    std::map<Index, std::size_t> open_by_depth;
+    Ids others;
+    const Ids terms = terms_of(sum);
+    for (int term : terms) {
+      const Step* product = absorbed<Matmul>(term, sum);
+      if (!product) {
+        others.push_back(term);
+        continue;
+      }
+      const auto [open, fresh] =
+          open_by_depth.emplace(depth_of(product->inputs[0]), products.size());
+      if (fresh) products.emplace_back();
+      Ids& operands = products[open->second];
+      operands.insert(operands.end(), product->inputs.begin(), product->inputs.end());
+      if (operands.size() / 2 == kernels::Gemm::max_terms) open_by_depth.erase(open);
+    }
+    const Type type = graph_.values[sum.outputs[0]].type;
+    if (products.size() == 1 && others.size() == 1 &&
+        takes_addend(products[0], others[0], type.shape)) {
+      products[0].push_back(others[0]);
+      others.clear();
+    }
+    if (products.size() + others.size() == terms.size()) return false;
+
+    const auto emit = [&](const OpPointer& op, const Ids& inputs) {
+      graph_.steps.push_back({op, inputs, {graph_.add_value(type)}});
+      return graph_.steps.back().outputs[0];
+    };
+    int total = emit(the_op<SumOfProducts>(), products[0]);
+    for (const Ids& operands : std::span(products).subspan(1)) {
+      total = emit(sum.op, {total, emit(the_op<SumOfProducts>(), operands)});
+    }
+    for (int other : others) total = emit(sum.op, {total, other});
+    graph_.steps.back().outputs = sum.outputs;
+    return true;
+  }
+
+  Graph& graph_;
+  const std::vector<Step> steps_;
+  const Ids producers_;
+  const Ids uses_;
+};
+
+}  // namespace
+
+void merge_products(Graph& graph) { ProductMerger(graph).run(); }
+
+}  // namespace reel::compiler

@@ -1,0 +1,100 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <reel/engine/compile/merged_ops.hpp>
+#include <reel/engine/error.hpp>
+#include <reel/engine/kernels/product.hpp>
+#include <reel/engine/kernels/strips.hpp>
+#include <reel/engine/ops/elementwise.hpp>
+#include <reel/engine/ops/matmul.hpp>
+
+namespace reel::compiler {
+
+// Every term is cut as a single product would be.
+Splits SumOfProducts::splits(const Types& inputs, const Types& outputs) const {
+  Splits splits = broadcast_splits(inputs, outputs);  // which is right for the addend
+  if (inputs.size() % 2 == 0) splits.push_back({Ids(inputs.size()), {Split::summed}});
+  for (std::size_t a = 0; a + 1 < inputs.size(); a += 2) {
+    const Splits own = Matmul{}.splits({inputs[a], inputs[a + 1]}, outputs);
+    for (std::size_t s = 0; s < splits.size(); ++s) {
+      std::ranges::copy(own[s].inputs, &splits[s].inputs[a]);
+    }
+  }
+  return splits;
+}
+
+kernels::BoundKernel SumOfProducts::bind(Views inputs, Views outputs) const {
+  return {
+      [product = kernels::Product(inputs, outputs[0])](void* const* data) { product.run(data); }};
+}
+
+// Such as "a b - 2 c + 1", with a letter for each input in turn.
+std::optional<std::string> Polynomial::settings() const {
+  std::string text;
+  char letter = 'a';
+  for (const auto& [coefficient, factors] : terms_) {
+    if (coefficient < 0 || !text.empty()) text += coefficient < 0 ? " -" : " +";
+    if (std::abs(coefficient) != 1 || factors == 0)
+      text += fmt::format(" {:.6g}", std::abs(coefficient));
+    for (int factor = 0; factor < factors; ++factor) text += {' ', letter++};
+  }
+  return text.substr(1);
+}
+
+kernels::BoundKernel Polynomial::bind(Views /*inputs*/, Views /*outputs*/) const {
+  fail(name(), "runs only inside a fused step.");
+}
+
+Splits Fused::splits(const Types& inputs, const Types& outputs) const {
+  return broadcast_splits(inputs, outputs);
+}
+
+kernels::BoundKernel Fused::bind(Views inputs, Views outputs) const {
+  Ids slots(body_.values.size(), -1);
+  int slot_count = 0;
+  for (int input : body_.inputs) slots[input] = slot_count++;
+  for (int output : body_.outputs) slots[output] = slot_count++;
+  const int operand_count = slot_count;
+
+  Ids uses_left = body_.use_counts();
+  Ids free_slots;
+  std::vector<kernels::Instruction> program;
+  for (const Step& step : body_.steps) {
+    const int result = step.outputs[0];
+    const DType dtype = body_.values[result].type.dtype;
+    if (slots[result] < 0) {
+      if (free_slots.empty()) free_slots.push_back(slot_count++);
+      slots[result] = free_slots.back();
+      free_slots.pop_back();
+    }
+    kernels::Instruction& instruction = program.emplace_back();
+    instruction.output = slots[result];
+    for (int input : step.inputs) {
+      instruction.inputs[instruction.input_count++] = static_cast<std::uint8_t>(slots[input]);
+      if (--uses_left[input] == 0 && slots[input] >= operand_count)
+        free_slots.push_back(slots[input]);
+    }
+    if (const auto* polynomial = step.as<Polynomial>()) {
+      instruction.polynomial = kernels::polynomial(dtype);
+      instruction.terms = polynomial->terms();
+    } else {
+      instruction.loop =
+          step.as<ElementwiseOp>()->loop(body_.values[step.inputs.back()].type.dtype, dtype);
+    }
+  }
+  return {[strips = kernels::Strips(inputs, outputs, slot_count - operand_count),
+           program](void* const* data) { strips.run(program, data); }};
+}
+
+// Only if no step reads the input after the output is written.
+bool Fused::can_overwrite(int input, int output) const {
+  bool written = false;
+  for (const Step& step : body_.steps) {
+    if (written && std::ranges::count(step.inputs, body_.inputs[input]) > 0) return false;
+    written |= step.outputs[0] == body_.outputs[output];
+  }
+  return true;
+}
+
+}  // namespace reel::compiler

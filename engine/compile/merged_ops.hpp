@@ -1,0 +1,43 @@
+// The ops that the fuse pass makes.
+#pragma once
+
+#include <reel/engine/compile/graph.hpp>
+#include <reel/engine/kernels/polynomial.hpp>
+
+namespace reel::compiler {
+
+// (A, B, C, D, ...) -> A B + C D + ..., plus the last input if their number is odd.
+struct SumOfProducts final : MergedOp {
+  std::string_view name() const override { return "product"; }
+  Splits splits(const Types& inputs, const Types& outputs) const override;
+  kernels::BoundKernel bind(Views inputs, Views outputs) const override;
+};
+
+// An element-wise sum of scaled products of its inputs. It runs only inside a Fused op.
+class Polynomial final : public MergedOp {
+ public:
+  explicit Polynomial(std::vector<kernels::Term> terms) : terms_(std::move(terms)) {}
+  std::string_view name() const override { return "polynomial"; }
+  std::optional<std::string> settings() const override;
+  kernels::BoundKernel bind(Views inputs, Views outputs) const override;
+  std::span<const kernels::Term> terms() const { return terms_; }
+
+ private:
+  std::vector<kernels::Term> terms_;
+};
+
+// Element-wise steps of one shape, run strip by strip.
+class Fused final : public MergedOp {
+ public:
+  explicit Fused(Graph body) : body_(std::move(body)) {}
+  std::string_view name() const override { return "fused"; }
+  const Graph* body() const override { return &body_; }
+  Splits splits(const Types& inputs, const Types& outputs) const override;
+  kernels::BoundKernel bind(Views inputs, Views outputs) const override;
+  bool can_overwrite(int input, int output) const override;
+
+ private:
+  Graph body_;
+};
+
+}  // namespace reel::compiler

@@ -1,0 +1,81 @@
+#include <algorithm>
+#include <map>
+#include <reel/engine/compile/disjoint_sets.hpp>
+#include <reel/engine/compile/merged_ops.hpp>
+#include <reel/engine/compile/row_axis.hpp>
+#include <reel/engine/kernels/product.hpp>
+#include <reel/engine/kernels/threads.hpp>
+#include <reel/engine/ops/views.hpp>
+
+namespace reel::compiler {
+namespace {
+
+// Each (value, axis) pair that a split cuts, as one number.
+Ids axes_cut_by(const Step& step, const Split& split) {
+  Ids axes;
+  const auto collect = [&](const Ids& values, const Ids& cuts) {
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (cuts[i] >= 0) axes.push_back(values[i] * Shape::max_rank + cuts[i]);
+    }
+  };
+  collect(step.inputs, split.inputs);
+  collect(step.outputs, split.outputs);
+  return axes;
+}
+
+}  // namespace
+
+Index work_of(const Graph& graph, const Step& step) {
+  if (step.as<ViewOp>()) return 0;
+  const Index elements = graph.shape(step.outputs[0]).elements();
+  if (const auto* fused = step.as<Fused>()) return 2 * elements * std::ssize(fused->body()->steps);
+  if (step.as<SumOfProducts>()) {
+    const Shape& left = graph.shape(step.inputs[0]);
+    const Index depth = left[left.rank() - 1] * (std::ssize(step.inputs) / 2);
+    return elements + elements * depth / kernels::multiply_adds_per_operation;
+  }
+  Index work = elements;
+  for (int input : step.inputs) work += graph.shape(input).elements();
+  return work;
+}
+
+Cuts find_row_axis(const Graph& graph, const std::vector<bool>& settled) {
+  // Axes that some op cuts together are the same axis.
+  DisjointSets axes(graph.values.size() * Shape::max_rank);
+  std::vector<Splits> splits;
+  for (const Step& step : graph.steps) {
+    const bool open = !settled[step.outputs[0]];
+    splits.push_back(open ? step.op->splits(graph.types(step.inputs), graph.types(step.outputs))
+                          : Splits{});
+    for (const Split& split : splits.back()) {
+      const Ids cut = axes_cut_by(step, split);
+      for (int axis : cut) axes.join(cut[0], axis);
+    }
+  }
+
+  // A step with two splits on one axis, such as x x', needs all the rows at once.
+  std::map<int, Index> work;
+  std::vector<Ids> classes(graph.steps.size());
+  for (std::size_t s = 0; s < graph.steps.size(); ++s) {
+    for (const Split& split : splits[s])
+      classes[s].push_back(axes.find(axes_cut_by(graph.steps[s], split)[0]));
+    for (int axis : classes[s]) {
+      const Index length = graph.shape(axis / Shape::max_rank)[axis % Shape::max_rank];
+      if (length < 2 || std::ranges::count(classes[s], axis) > 1) continue;
+      const Index own = work_of(graph, graph.steps[s]);
+      work[axis] += length < 16 ? own - own / 8 : own;  // in a near tie, finer blocks are better
+    }
+  }
+  const auto best =
+      std::ranges::max_element(work, {}, [](const auto& entry) { return entry.second; });
+  if (best == work.end() || best->second < kernels::parallel_work) return {};
+
+  Cuts cuts(graph.steps.size());
+  for (std::size_t s = 0; s < graph.steps.size(); ++s) {
+    if (std::ranges::count(classes[s], best->first) != 1) continue;
+    cuts[s] = splits[s][std::ranges::find(classes[s], best->first) - classes[s].begin()];
+  }
+  return cuts;
+}
+
+}  // namespace reel::compiler

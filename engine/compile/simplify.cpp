@@ -1,0 +1,176 @@
+// Pass 1. Each step is emitted again through a few rewriting rules, into a builder that merges
+// repeats. Derivative code is full of what they remove: transposes of transposes, products with a
+// seed of ones, and whole sweeps whose results nobody reads.
+#include <algorithm>
+#include <reel/engine/compile/builder.hpp>
+#include <reel/engine/compile/passes.hpp>
+#include <reel/engine/ops/arithmetic_rules.hpp>
+#include <reel/engine/ops/view_rules.hpp>
+#include <utility>
+
+namespace reel::compiler {
+namespace {
+
+class Simplifier {
+ public:
+  explicit Simplifier(Graph& graph) : graph_(graph) {}
+
+  Ids emit(const OpPointer& op, const Ids& inputs, const Types& types) {
+    const Step step{op, inputs, {}};
+    if (step.as<Identity>()) return inputs;
+    for (const auto rule : {&Simplifier::fold_views, &Simplifier::fold_constants,
+                            &Simplifier::drop_neutral, &Simplifier::shrink_broadcasts}) {
+      if (Ids rewritten = (this->*rule)(step, types); !rewritten.empty()) return rewritten;
+    }
+    Ids outputs = builder_.add(op, inputs, types);
+    if (step.as<ShapedView>()) views_.emplace(outputs[0], step);
+    return outputs;
+  }
+
+ private:
+  // The step that made `value`, if it is a view of that kind.
+  template <class Kind>
+  const Step* made_by(int value) const {
+    const auto found = views_.find(value);
+    return found != views_.end() && found->second.as<Kind>() ? &found->second : nullptr;
+  }
+
+  // What a value repeats, if it is a broadcast; otherwise the value itself.
+  int core_of(int value) const {
+    const Step* broadcast = made_by<Broadcast>(value);
+    return broadcast ? broadcast->inputs[0] : value;
+  }
+
+  template <class Kind>
+  int view_as(int value, Shape shape) {
+    return emit(std::make_shared<Kind>(shape), {value},
+                {{graph_.values[value].type.dtype, shape}})[0];
+  }
+
+  // Two views of one kind make one, or none. A broadcast is made to keep its rank.
+  Ids fold_views(const Step& step, const Types& types) {
+    if (!step.as<ShapedView>()) return {};
+    const int input = step.inputs[0];
+    const Shape& shape = types[0].shape;
+    if (const auto* outer = step.as<Transpose>()) {
+      if (std::ranges::is_sorted(outer->setting())) return {input};
+      const Step* inner = made_by<Transpose>(input);
+      if (!inner) return {};
+      const Shape order = permuted(inner->as<Transpose>()->setting(), outer->setting());
+      return emit(std::make_shared<Transpose>(order), inner->inputs, types);
+    }
+    if (graph_.shape(input) == shape) return {input};
+    const Step* inner = step.as<Reshape>() ? made_by<Reshape>(input) : made_by<Broadcast>(input);
+    if (inner) return emit(step.op, inner->inputs, types);
+    if (step.as<Reshape>() || graph_.shape(input).rank() == shape.rank()) return {};
+    Shape raised = graph_.shape(input);
+    while (raised.rank() < shape.rank()) raised = raised.inserted(0, 1);
+    return emit(step.op, {view_as<Reshape>(input, raised)}, types);
+  }
+
+  // What no input changes is computed now, unless storing it would take much more memory.
+  Ids fold_constants(const Step& step, const Types& types) {
+    if (step.as<Broadcast>()) return {};
+    Tensors inputs;
+    Index affordable = 4096;
+    for (int input : step.inputs) {
+      if (!graph_.values[input].constant.defined()) return {};
+      inputs.push_back(graph_.values[input].constant);
+      affordable += inputs.back().size();
+    }
+    const auto too_large = [&](const Type& type) { return type.shape.elements() > affordable; };
+    if (std::ranges::any_of(types, too_large)) return {};
+    Ids outputs;
+    for (const Tensor& output : step.op->evaluate(inputs, types))
+      outputs.push_back(builder_.constant(output));
+    return outputs;
+  }
+
+  // x * 1 and x + 0. Not x * 0, which must pass a NaN on.
+  Ids drop_neutral(const Step& step, const Types& types) {
+    const bool is_product = step.as<Elementwise<Multiply>>() != nullptr;
+    if (!is_product && !step.as<Elementwise<Add>>()) return {};
+    for (int side : {0, 1}) {
+      if (graph_.number(step.inputs[side]) != (is_product ? 1.0 : 0.0)) continue;
+      return {view_as<Broadcast>(step.inputs[1 - side], types[0].shape)};
+    }
+    return {};
+  }
+
+  // If every row of the inputs is the same, so is every row of the result: compute just one.
+  Ids shrink_broadcasts(const Step& step, const Types& types) {
+    Ids cores;
+    for (int input : step.inputs) cores.push_back(core_of(input));
+    if (cores == step.inputs) return {};
+    if (step.as<ElementwiseOp>()) {  // it broadcasts by itself
+      Type small{types[0].dtype, {}};
+      for (int core : cores)
+        small.shape = broadcast_shapes("simplify", small.shape, graph_.shape(core));
+      return {view_as<Broadcast>(emit(step.op, cores, {small})[0], types[0].shape)};
+    }
+    for (const Split& split : step.op->splits(graph_.types(step.inputs), types)) {
+      if (rows_repeat(step, types, split)) return emit_one_row(step, types, split);
+    }
+    return {};
+  }
+
+  bool rows_repeat(const Step& step, const Types& types, const Split& split) const {
+    if (std::ranges::count(split.outputs, Split::summed) > 0) return false;
+    const Index rows = types[0].shape[split.outputs[0]];
+    bool repeat = rows > 1;
+    for (std::size_t i = 0; i < types.size(); ++i)
+      repeat &= types[i].shape[split.outputs[i]] == rows;
+    for (std::size_t i = 0; i < step.inputs.size(); ++i) {
+      const int axis = split.inputs[i];
+      repeat &= axis == Split::whole || (graph_.shape(step.inputs[i])[axis] == rows &&
+                                         graph_.shape(core_of(step.inputs[i]))[axis] == 1);
+    }
+    return repeat;
+  }
+
+  Ids emit_one_row(const Step& step, const Types& types, const Split& split) {
+    Ids inputs = step.inputs;
+    for (std::size_t i = 0; i < inputs.size(); ++i) {
+      if (split.inputs[i] == Split::whole) continue;
+      inputs[i] =
+          view_as<Broadcast>(core_of(inputs[i]), graph_.shape(inputs[i]).with(split.inputs[i], 1));
+    }
+    Types small = types;
+    for (std::size_t i = 0; i < small.size(); ++i) small[i].shape[split.outputs[i]] = 1;
+    Ids outputs = step.as<Reshape>() ? Ids{view_as<Reshape>(inputs[0], small[0].shape)}
+                                     : emit(step.op, inputs, small);
+    for (std::size_t i = 0; i < small.size(); ++i)
+      outputs[i] = view_as<Broadcast>(outputs[i], types[i].shape);
+    return outputs;
+  }
+
+  Graph& graph_;
+  Builder builder_{graph_};
+  std::unordered_map<int, Step> views_;
+};
+
+}  // namespace
+
+void simplify(Graph& graph) {
+  graph.drop_dead_steps();
+  const std::vector<Step> steps = std::exchange(graph.steps, {});
+  const int first_new = static_cast<int>(graph.values.size());
+  Simplifier simplifier(graph);
+  Ids renamed(graph.values.size(), -1);
+  const auto rename = [&](Ids ids) {
+    for (int& id : ids) id = renamed[id] < 0 ? id : renamed[id];
+    return ids;
+  };
+  for (const Step& step : steps) {
+    const Ids outputs = simplifier.emit(step.op, rename(step.inputs), graph.types(step.outputs));
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      renamed[step.outputs[i]] = outputs[i];
+      int& label = graph.values[outputs[i]].label;  // a new value is printed as the one it replaces
+      if (label >= first_new) label = graph.values[step.outputs[i]].label;
+    }
+  }
+  graph.outputs = rename(graph.outputs);
+  graph.drop_dead_steps();
+}
+
+}  // namespace reel::compiler

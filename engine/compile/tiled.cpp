@@ -1,0 +1,145 @@
+#include <fmt/core.h>
+
+#include <reel/engine/compile/plan.hpp>
+#include <reel/engine/compile/tiled.hpp>
+#include <reel/engine/kernels/loops.hpp>
+#include <reel/engine/kernels/memory.hpp>
+#include <reel/engine/kernels/reduce.hpp>
+#include <reel/engine/kernels/threads.hpp>
+
+namespace reel::compiler {
+namespace {
+
+using kernels::cache_line;
+using kernels::offset_by;
+using kernels::round_up;
+
+// Threads take whole groups of blocks. Each group has its own partial sums, and these are added in
+// a fixed order at the end, so the bits do not depend on who ran what.
+//
+// Scratch memory: the sums of each group; then for each worker an address table, the sums of the
+// block in hand, and the plan's arena.
+class BlockRunner {
+ public:
+  BlockRunner(const Region& region, const Blocking& blocking, Views inputs, Views outputs)
+      : blocking_(blocking), blocks_(kernels::ceil_divide(region.rows, blocking.rows)) {
+    std::vector<View> views(inputs.begin(), inputs.end());
+    views.insert(views.end(), outputs.begin(), outputs.end());
+    Ids values = region.body.inputs;
+    values.insert(values.end(), region.body.outputs.begin(), region.body.outputs.end());
+    for (std::size_t i = 0; i < views.size(); ++i) {
+      const View& view = views[i];
+      const int axis = region.axes[values[i]];
+      const Index stride = axis < 0 ? 0 : view.shape[axis] / region.rows * view.strides[axis];
+      block_steps_.push_back(stride * blocking.rows * size_of(view.dtype));
+      if (axis >= 0 || i < inputs.size()) continue;
+      sums_.push_back({i, sum_bytes_, view.shape.elements(), kernels::add(view.dtype), {}});
+      sum_bytes_ += round_up(view.bytes(), cache_line);
+    }
+    for (Sum& sum : sums_) {
+      const View& total = views[sum.operand];
+      const View partials{{total.dtype, {blocking.groups, sum.count}},
+                          {sum_bytes_ / size_of(total.dtype), 1}};
+      sum.over_groups.emplace(kernels::Reducer::sum, partials,
+                              dense_view({total.dtype, {1, sum.count}}, nullptr));
+    }
+
+    for (Index rows : {blocking.rows, region.rows - (blocks_ - 1) * blocking.rows}) {
+      if (!plans_.empty() && rows == blocking.rows) break;
+      const Graph block = region.with_rows(rows);
+      for (std::size_t i = 0; i < views.size(); ++i) views[i].shape = block.shape(values[i]);
+      plans_.emplace_back(block, Views(views).first(inputs.size()),
+                          Views(views).last(outputs.size()));
+    }
+    table_bytes_ = round_up((std::ssize(views) + 1) * Index{sizeof(void*)}, cache_line);
+    worker_bytes_ = table_bytes_ + sum_bytes_ +
+                    std::max(plans_.front().arena_bytes(), plans_.back().arena_bytes());
+  }
+
+  Index scratch_bytes() const { return blocking_.groups * sum_bytes_ + workers_ * worker_bytes_; }
+
+  void operator()(void* const* data) const {
+    void* scratch = data[block_steps_.size()];
+    kernels::parallel_for(blocking_.groups, workers_, [&](Index group, int worker) {
+      run_group(data, group, offset_by(scratch, group * sum_bytes_),
+                offset_by(scratch, blocking_.groups * sum_bytes_ + worker * worker_bytes_));
+    });
+    const Index work = blocking_.groups * sum_bytes_ / 4 / std::max<Index>(std::ssize(sums_), 1);
+    kernels::parallel_ranges(std::ssize(sums_), work, [&](Index begin, Index end) {
+      for (const Sum& sum : std::span(sums_).subspan(begin, end - begin)) {
+        sum.over_groups->run(offset_by(scratch, sum.offset), data[sum.operand]);
+      }
+    });
+  }
+
+ private:
+  void run_group(void* const* data, Index group, void* group_sums, void* own) const {
+    auto* table = static_cast<void**>(own);
+    void* block_sums = offset_by(own, table_bytes_);
+    table[block_steps_.size()] = offset_by(block_sums, sum_bytes_);
+    const Index first = blocks_ * group / blocking_.groups;
+    for (Index block = first; block < blocks_ * (group + 1) / blocking_.groups; ++block) {
+      for (std::size_t i = 0; i < block_steps_.size(); ++i)
+        table[i] = offset_by(data[i], block * block_steps_[i]);
+      for (const Sum& sum : sums_)
+        table[sum.operand] = offset_by(block == first ? group_sums : block_sums, sum.offset);
+      (block + 1 < blocks_ ? plans_.front() : plans_.back()).replay(table);
+      if (block == first) continue;
+      for (const Sum& sum : sums_) {
+        void* total = offset_by(group_sums, sum.offset);
+        sum.add(sum.count, total, std::array<const void*, 2>{total, table[sum.operand]}.data());
+      }
+    }
+  }
+
+  struct Sum {
+    std::size_t operand;
+    Index offset;
+    Index count;
+    kernels::Loop add;
+    std::optional<kernels::Reduction> over_groups;
+  };
+
+  Blocking blocking_;
+  Index blocks_;
+  int workers_ = static_cast<int>(std::min<Index>(thread_count(), blocking_.groups));
+  std::vector<Index> block_steps_;  // for each operand, the bytes from one block to the next
+  std::vector<Sum> sums_;
+  std::vector<Plan> plans_;  // for a full block and, if it is shorter, for the last
+  Index sum_bytes_ = 0;
+  Index table_bytes_ = 0;
+  Index worker_bytes_ = 0;
+};
+
+}  // namespace
+
+Graph Region::with_rows(Index count) const {
+  Graph block = body;
+  for (std::size_t value = 0; value < axes.size(); ++value) {
+    if (axes[value] < 0) continue;
+    Index& length = block.values[value].type.shape[axes[value]];
+    length = length / rows * count;
+  }
+  return block;
+}
+
+Tiled::Tiled(Region region, const Blocking& blocking)
+    : region_(std::move(region)), blocking_(blocking) {
+  for (std::size_t value = 0; blocking.rows_last && value < region_.axes.size(); ++value) {
+    region_.body.values[value].fastest_axis = region_.axes[value];
+  }
+  block_ = region_.with_rows(blocking.rows);
+}
+
+std::optional<std::string> Tiled::settings() const {
+  return fmt::format("{} rows in blocks of {}{}", region_.rows, blocking_.rows,
+                     blocking_.rows_last ? ", rows along the lanes" : "");
+}
+
+kernels::BoundKernel Tiled::bind(Views inputs, Views outputs) const {
+  BlockRunner runner(region_, blocking_, inputs, outputs);
+  const Index scratch_bytes = runner.scratch_bytes();
+  return {std::move(runner), scratch_bytes};
+}
+
+}  // namespace reel::compiler

@@ -1,0 +1,302 @@
+// Both kernels hold a tile of C in vector registers for the whole depth, so that each number
+// loaded is used several times. They differ in which axis lies along the vector lanes.
+#include <algorithm>
+#include <cstring>
+#include <reel/engine/kernels/copy.hpp>
+#include <reel/engine/kernels/gemm.hpp>
+#include <reel/engine/kernels/memory.hpp>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "reel/engine/kernels/gemm.cpp"
+#include <hwy/foreach_target.h>
+
+#include <reel/engine/kernels/simd-inl.hpp>
+
+HWY_BEFORE_NAMESPACE();
+namespace reel::kernels::HWY_NAMESPACE {
+namespace {
+
+// 4 x 3 totals, 3 loaded vectors and 1 more fill AVX2's 16 registers.
+constexpr int tile_rows = 4;
+constexpr int tile_width = 3;
+
+template <class T, int Rows, int Width>
+using Tile = std::array<std::array<Vector<T>, Width>, Rows>;
+
+template <class T, int Rows, int Width>
+HWY_INLINE Tile<T, Rows, Width> zero_tile() {
+  Tile<T, Rows, Width> tile;
+  REEL_UNROLL
+  for (int i = 0; i < Rows * Width; ++i) tile[i / Width][i % Width] = splat(T{0});
+  return tile;
+}
+
+// A few columns of C, over part of the depth.
+template <class T>
+struct Panel {
+  std::array<const T*, Gemm::max_terms> a, b;
+  const T* addend;
+  T* c;
+  int terms;
+  Index rows, depth;
+  Index last_lanes;  // how much of the last vector is real
+  MatrixStrides a_strides, b_strides, addend_strides;
+  Index c_row_stride;
+};
+
+// Lanes along the columns: C[i, :] += A[i, k] B[k, :], for rows [row, end) in steps of `Rows`.
+template <class T, int Rows, int Width, bool Ragged>
+HWY_NOINLINE void outer_tiles(const Panel<T>& p, Index row, Index end) {
+  const auto read = [&](const T* line, int v) HWY_ATTR {
+    const T* from = line + v * lanes<T>;
+    return Ragged && v == Width - 1 ? load_first(from, p.last_lanes) : load(from);
+  };
+  const Index a_row = p.a_strides.row;
+  const Index a_step = p.a_strides.column;
+  const Index b_step = p.b_strides.row;
+  const Index c_row = p.c_row_stride;
+  for (; row < end; row += Rows) {
+    auto tile = zero_tile<T, Rows, Width>();
+    int term = 0;
+    do {
+      const T* a = p.a[term] + row * a_row;
+      const T* b = p.b[term];
+      Index k = p.depth;
+      do {
+        std::array<Vector<T>, Width> line;
+        REEL_UNROLL
+        for (int v = 0; v < Width; ++v) line[v] = read(b, v);
+        REEL_UNROLL
+        for (int i = 0; i < Rows; ++i) {
+          const Vector<T> scale = splat(a[i * a_row]);
+          REEL_UNROLL
+          for (int v = 0; v < Width; ++v) tile[i][v] = hn::MulAdd(scale, line[v], tile[i][v]);
+        }
+        a += a_step;
+        b += b_step;
+      } while (--k > 0);
+    } while (++term < p.terms);
+
+    if (p.addend) {
+      const bool repeated = p.addend_strides.column == 0;
+      REEL_UNROLL
+      for (int i = 0; i < Rows; ++i) {
+        const T* line = p.addend + (row + i) * p.addend_strides.row;
+        REEL_UNROLL
+        for (int v = 0; v < Width; ++v) {
+          tile[i][v] = hn::Add(tile[i][v], repeated ? splat(*line) : read(line, v));
+        }
+      }
+    }
+    T* c = p.c + row * c_row;
+    REEL_UNROLL
+    for (int i = 0; i < Rows; ++i) {
+      REEL_UNROLL
+      for (int v = 0; v < Width; ++v) {
+        if (Ragged && v == Width - 1) {
+          store_first(tile[i][v], c + i * c_row + v * lanes<T>, p.last_lanes);
+        } else {
+          store(tile[i][v], c + i * c_row + v * lanes<T>);
+        }
+      }
+    }
+  }
+}
+
+template <class T, int Width, bool Ragged>
+void outer_panel(const Panel<T>& p) {
+  constexpr int tall = Width == 1 ? 2 * tile_rows : tile_rows;  // enough totals to hide latency
+  Index row = p.rows / tall * tall;
+  if (row > 0) outer_tiles<T, tall, Width, Ragged>(p, 0, row);
+  if (const Index pairs = p.rows / 2 * 2; row < pairs) {
+    outer_tiles<T, 2, Width, Ragged>(p, row, pairs);
+    row = pairs;
+  }
+  if (row < p.rows) outer_tiles<T, 1, Width, Ragged>(p, row, p.rows);
+}
+
+// Points a panel at part of the depth. Later parts add to what the earlier ones left in C.
+template <class T>
+HWY_INLINE void aim(Panel<T>& p, const Gemm& g, const GemmData& data, Index k, Index column) {
+  for (int term = 0; term < g.terms; ++term) {
+    p.a[term] = static_cast<const T*>(data.a[term]) + k * g.a.column;
+    p.b[term] = static_cast<const T*>(data.b[term]) + k * g.b.row + column * g.b.column;
+  }
+  p.c = static_cast<T*>(data.c) + column;
+  p.addend = data.addend ? static_cast<const T*>(data.addend) + column * g.addend.column : nullptr;
+  p.addend_strides = g.addend;
+  if (k > 0) {
+    p.addend = p.c;
+    p.addend_strides = {g.c_row_stride, 1};
+  }
+  p.terms = g.terms;
+  p.rows = g.rows;
+  p.a_strides = g.a;
+  p.b_strides = g.b;
+  p.c_row_stride = g.c_row_stride;
+}
+
+template <class T>
+void outer_product_gemm(const Gemm& g, const GemmData& data) {
+  // A panel of B should stay in the first-level cache while the rows of A stream past it.
+  constexpr Index panel_width = tile_width * lanes<T>;
+  constexpr Index panel_depth = 256;
+  constexpr std::array<std::array<void (*)(const Panel<T>&), 2>, tile_width> panels{
+      {{outer_panel<T, 1, false>, outer_panel<T, 1, true>},
+       {outer_panel<T, 2, false>, outer_panel<T, 2, true>},
+       {outer_panel<T, 3, false>, outer_panel<T, 3, true>}}};
+  alignas(cache_line) std::array<T, panel_depth * panel_width> packed;
+  // B is copied if its columns are not adjacent, or if its rows would evict one another.
+  const bool spread = g.b.row * g.depth * g.terms > 8192 && g.rows >= 32;
+  const bool pack = (g.b.column != 1 && g.columns > 1) || spread;
+  const Index most_depth = g.terms == 1 ? panel_depth : panel_depth / g.terms;
+
+  Panel<T> p;
+  for (Index k = 0; k < g.depth; k += most_depth) {
+    p.depth = std::min(most_depth, g.depth - k);
+    for (Index column = 0; column < g.columns;) {
+      const Index vectors_left = ceil_divide(g.columns - column, lanes<T>);
+      const Index vectors = vectors_left == 4 ? 2 : std::min<Index>(vectors_left, tile_width);
+      const Index width = std::min(vectors * lanes<T>, g.columns - column);
+      p.last_lanes = width - (vectors - 1) * lanes<T>;
+      aim(p, g, data, k, column);
+      for (int term = 0; pack && term < g.terms; ++term) {
+        T* buffer = packed.data() + term * p.depth * panel_width;
+        patch_copy(dtype_of<T>)({p.depth, width, g.b.row, g.b.column, panel_width, 1}, p.b[term],
+                                buffer);
+        p.b[term] = buffer;
+        p.b_strides = {panel_width, 1};
+      }
+      panels[vectors - 1][p.last_lanes < lanes<T>](p);
+      column += width;
+    }
+  }
+}
+
+// Sums the lanes of up to four vectors at once, which shares most of the shuffles.
+template <class T, std::size_t Count>
+HWY_INLINE std::array<T, 4> sum_lanes(const std::array<Vector<T>, Count>& vectors) {
+  std::array<T, 4> sums{};
+#if HWY_TARGET == HWY_SCALAR
+  for (std::size_t i = 0; i < Count; ++i) sums[i] = hn::GetLane(vectors[i]);
+#else
+  const Tag<T> tag;
+  const auto zip = [&](Vector<T> x, Vector<T> y) HWY_ATTR {
+    return hn::Add(hn::InterleaveLower(tag, x, y), hn::InterleaveUpper(tag, x, y));
+  };
+  const auto at = [&](std::size_t i) HWY_ATTR { return vectors[std::min(i, Count - 1)]; };
+  const auto fold = [](auto self, auto wide, auto v, T* to) HWY_ATTR {
+    if constexpr (sizeof v == 16) {
+      hn::StoreU(v, wide, to);
+    } else {
+      const hn::Half<decltype(wide)> half;
+      self(self, half, hn::Add(hn::LowerHalf(half, v), hn::UpperHalf(half, v)), to);
+    }
+  };
+  if constexpr (sizeof(T) == 4) {
+    fold(fold, tag, zip(zip(at(0), at(2)), zip(at(1), at(3))), sums.data());
+  } else {
+    fold(fold, tag, zip(at(0), at(1)), sums.data());
+    if constexpr (Count > 2) fold(fold, tag, zip(at(2), at(3)), sums.data() + 2);
+  }
+#endif
+  return sums;
+}
+
+// Lanes along the depth: C[i, j] = A[i, :] . B[:, j], for `Columns` neighbouring columns.
+template <class T, int Rows, int Columns>
+HWY_NOINLINE void dot_tiles(const Panel<T>& p, Index row, Index end) {
+  const Index a_row = p.a_strides.row;
+  const Index b_column = p.b_strides.column;
+  const Index whole = p.depth / lanes<T> * lanes<T>;
+  const Index rest = p.depth - whole;
+  for (; row < end; row += Rows) {
+    auto tile = zero_tile<T, Rows, Columns>();
+    const auto accumulate = [&](const T* a, const T* b, auto read) HWY_ATTR {
+      std::array<Vector<T>, Rows> left;
+      REEL_UNROLL
+      for (int i = 0; i < Rows; ++i) left[i] = read(a + i * a_row);
+      REEL_UNROLL
+      for (int j = 0; j < Columns; ++j) {
+        Vector<T> right = read(b + j * b_column);
+        keep_in_register(right);
+        REEL_UNROLL
+        for (int i = 0; i < Rows; ++i) tile[i][j] = hn::MulAdd(left[i], right, tile[i][j]);
+      }
+    };
+    for (int term = 0; term < p.terms; ++term) {
+      const T* a = p.a[term] + row * a_row;
+      const T* b = p.b[term];
+      for (const T* stop = a + whole; a != stop; a += lanes<T>, b += lanes<T>) {
+        accumulate(a, b, [](const T* from) HWY_ATTR { return load(from); });
+      }
+    }
+    for (int term = 0; rest > 0 && term < p.terms; ++term) {
+      accumulate(p.a[term] + row * a_row + whole, p.b[term] + whole,
+                 [rest](const T* from) HWY_ATTR { return load_first(from, rest); });
+    }
+    REEL_UNROLL
+    for (int i = 0; i < Rows; ++i) {
+      std::array<T, 4> sums = sum_lanes<T>(tile[i]);
+      for (int j = 0; p.addend && j < Columns; ++j) {
+        sums[j] += p.addend[(row + i) * p.addend_strides.row + j * p.addend_strides.column];
+      }
+      std::memcpy(p.c + (row + i) * p.c_row_stride, sums.data(), Columns * sizeof(T));
+    }
+  }
+}
+
+template <class T, int Columns>
+void dot_panel(const Panel<T>& p) {
+  constexpr int tall = Columns == 1 ? 8 : 3;
+  Index row = p.rows / tall * tall;
+  if (row > 0) dot_tiles<T, tall, Columns>(p, 0, row);
+  if (const Index pairs = row + (p.rows - row) / 2 * 2; row < pairs) {
+    dot_tiles<T, 2, Columns>(p, row, pairs);
+    row = pairs;
+  }
+  if (row < p.rows) dot_tiles<T, 1, Columns>(p, row, p.rows);
+}
+
+template <class T>
+void dot_product_gemm(const Gemm& g, const GemmData& data) {
+  constexpr std::array panels{dot_panel<T, 1>, dot_panel<T, 2>, dot_panel<T, 3>, dot_panel<T, 4>};
+  constexpr Index panel_depth = 128 * lanes<T>;
+  Panel<T> p;
+  for (Index k = 0; k < g.depth; k += panel_depth) {
+    p.depth = std::min(panel_depth, g.depth - k);
+    for (Index column = 0; column < g.columns; column += 4) {
+      aim(p, g, data, k, column);
+      panels[std::min<Index>(4, g.columns - column) - 1](p);
+    }
+  }
+}
+
+template <class T>
+GemmKernel choose_for(const Gemm& g) {
+  // Dot products end with a sum across lanes for each element of C; the other kernel would have
+  // to transpose B, and leaves lanes idle if there are few columns.
+  const bool along_depth = g.a.column == 1 && g.b.row == 1 && g.depth >= lanes<T> / 2;
+  const bool cheaper = g.depth * g.terms >= g.rows / 2 || g.columns <= lanes<T> / 2;
+  return along_depth && cheaper ? dot_product_gemm<T> : outer_product_gemm<T>;
+}
+
+}  // namespace
+
+GemmKernel choose_gemm(DType dtype, const Gemm& gemm) {
+  return dtype == DType::float32 ? choose_for<float>(gemm) : choose_for<double>(gemm);
+}
+
+}  // namespace reel::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace reel::kernels {
+
+HWY_EXPORT(choose_gemm);
+GemmKernel own_gemm(DType dtype, const Gemm& gemm) {
+  return HWY_DYNAMIC_DISPATCH(choose_gemm)(dtype, gemm);
+}
+
+}  // namespace reel::kernels
+#endif

@@ -1,0 +1,138 @@
+#include <algorithm>
+#include <reel/engine/kernels/axes.hpp>
+
+#include <reel/engine/kernels/strips.hpp>
+#include <reel/engine/kernels/threads.hpp>
+#include <utility>
+
+namespace reel::kernels {
+namespace {
+
+// A whole number of the polynomial loop's runs on every target.
+constexpr Index strip_bytes = 1920;
+
+using Slots = std::array<void*, Strips::max_slots>;
+
+void execute(std::span<const Instruction> program, const Slots& slots, Index count) {
+  for (const Instruction& instruction : program) {
+    std::array<const void*, Instruction::max_inputs> inputs;
+    for (int i = 0; i < instruction.input_count; ++i) inputs[i] = slots[instruction.inputs[i]];
+    if (instruction.loop) {
+      instruction.loop(count, slots[instruction.output], inputs.data());
+    } else {
+      instruction.polynomial(count, slots[instruction.output], inputs.data(), instruction.terms);
+    }
+  }
+}
+
+}  // namespace
+
+Strips::Strips(std::span<const View> inputs, std::span<const View> outputs, int temporaries)
+    : temporaries_(temporaries), shape_(outputs[0].shape) {
+  if (shape_.elements() == 0) return;
+  PooledVector<Shape> strides;
+  strides.reserve(1 + inputs.size());
+  strides.push_back(outputs[0].strides);
+  Index widest = sizeof(float);
+  for (const View& input : inputs) strides.push_back(broadcast_strides(input, shape_));
+  for (const auto& views : {inputs, outputs}) {
+    for (const View& view : views) widest = std::max(widest, size_of(view.dtype));
+  }
+  merge_axes(shape_, strides, 2);
+
+  const int last = shape_.rank() - 1;
+  const int line = last - 1;
+  const auto is_transposed = [&](const Shape& own) { return own[last] > 1 && own[line] == 1; };
+  const Index length = strip_bytes / widest;
+  width_ = std::min(shape_[last], length);
+  lines_ = std::min(shape_[line], length / width_);
+  if (lines_ >= 4 && std::ranges::any_of(strides, is_transposed)) lines_ -= lines_ % 4;
+  across_ = ceil_divide(shape_[last], width_);
+  down_ = ceil_divide(shape_[line], lines_);
+  count_ = shape_.elements() / (shape_[last] * shape_[line]) * down_ * across_;
+  buffer_bytes_ = round_up(lines_ * width_ * Index{sizeof(double)}, cache_line);
+
+  is_one_dense_strip_ = count_ == 1;
+  operands_.reserve(inputs.size() + outputs.size());
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const Shape& own = strides[1 + i];
+    const bool dense = (width_ == 1 || own[last] == 1) && (lines_ == 1 || own[line] == width_);
+    operands_.push_back(
+        {own, size_of(inputs[i].dtype), dense ? nullptr : patch_copy(inputs[i].dtype)});
+    is_one_dense_strip_ &= dense;
+  }
+  for (const View& output : outputs)
+    operands_.push_back({strides[0], size_of(output.dtype), nullptr});
+}
+
+void Strips::run(std::span<const Instruction> program, void* const* data) const {
+  if (count_ == 0) return;
+  parallel_ranges(count_, lines_ * width_ * std::ssize(program),
+                  [&](Index begin, Index end) { run_range(program, data, begin, end); });
+}
+
+void Strips::run_range(std::span<const Instruction> program, void* const* data, Index begin,
+                       Index end) const {
+  // Any dtype fits, since an instruction may widen a float32 strip.
+  alignas(cache_line) std::array<std::byte, max_slots * strip_bytes * 2> buffers;
+  Slots slots;
+  std::array<const void*, max_slots> gathered_from;
+  const auto operand_count = static_cast<int>(operands_.size());
+  std::byte* next_buffer = buffers.data();
+  for (int slot = 0; slot < operand_count + temporaries_; ++slot) {
+    const bool buffered = slot >= operand_count || operands_[slot].gather;
+    slots[slot] = buffered ? std::exchange(next_buffer, next_buffer + buffer_bytes_) : data[slot];
+    gathered_from[slot] = nullptr;
+  }
+  if (is_one_dense_strip_) return execute(program, slots, lines_ * width_);
+
+  const int last = shape_.rank() - 1;
+  const int line = last - 1;
+  Index column = begin == 0 ? 0 : begin % across_ * width_;
+  Index row = begin == 0 ? 0 : begin / across_ % down_ * lines_;
+  Index outer = begin == 0 ? 0 : begin / across_ / down_;
+  for (Index strip = begin, gathered_count = 0; strip < end; ++strip) {
+    const Index width = std::min(width_, shape_[last] - column);
+    const Index lines = std::min(lines_, shape_[line] - row);
+    for (int slot = 0; slot < operand_count; ++slot) {
+      const auto& [strides, element_bytes, gather] = operands_[slot];
+      const Index offset =
+          offset_of(outer, shape_, strides, line) + row * strides[line] + column * strides[last];
+      void* source = offset_by(data[slot], offset * element_bytes);
+      if (!gather) {
+        slots[slot] = source;
+      } else if (source != gathered_from[slot] || lines * width > gathered_count) {
+        // A scalar or a bias is the same in every strip, and is gathered only once.
+        gather({lines, width, strides[line], strides[last], width, 1}, source, slots[slot]);
+        gathered_from[slot] = source;
+      }
+    }
+    gathered_count = lines * width;
+    execute(program, slots, lines * width);
+
+    if ((column += width_) < shape_[last]) continue;
+    column = 0;
+    if ((row += lines_) < shape_[line]) continue;
+    row = 0;
+    ++outer;
+  }
+}
+
+void map(Loop loop, std::span<const View> inputs, const View& output) {
+  const auto arity = static_cast<int>(inputs.size());
+  const Index count = output.shape.elements();
+  std::array<void*, Instruction::max_inputs + 1> data;
+  bool dense = count < parallel_work && output.is_dense();
+  for (int i = 0; i < arity; ++i) {
+    data[i] = inputs[i].data;
+    dense = dense && inputs[i].shape.elements() == count && inputs[i].is_dense();
+  }
+  if (dense) return loop(count, output.data, data.data());
+
+  Instruction instruction{.loop = loop, .output = arity, .input_count = arity};
+  for (int i = 0; i < arity; ++i) instruction.inputs[i] = static_cast<std::uint8_t>(i);
+  data[arity] = output.data;
+  Strips(inputs, {&output, 1}, 0).run({&instruction, 1}, data.data());
+}
+
+}  // namespace reel::kernels

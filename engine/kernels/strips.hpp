@@ -1,0 +1,62 @@
+// Runs element-wise loops over operands with any strides.
+//
+// The operands are cut into strips of a few hundred elements. An input that is not dense within a
+// strip, because it is broadcast or transposed, is first gathered into a buffer. Then every
+// instruction runs on that strip, so temporaries never leave the first-level cache.
+#pragma once
+
+#include <reel/engine/kernels/copy.hpp>
+#include <reel/engine/kernels/loops.hpp>
+#include <reel/engine/kernels/memory.hpp>
+#include <reel/engine/kernels/polynomial.hpp>
+
+namespace reel::kernels {
+
+// Slots number the inputs, then the outputs, then the temporaries.
+struct Instruction {
+  static constexpr int max_inputs = 16;
+
+  Loop loop = nullptr;  // or else a polynomial with these terms
+  PolynomialLoop polynomial = nullptr;
+  std::span<const Term> terms;
+  int output = 0;
+  int input_count = 0;
+  std::array<std::uint8_t, max_inputs> inputs{};
+};
+
+class Strips {
+ public:
+  static constexpr int max_slots = 192;
+
+  // The outputs have one shape and are dense in the same order of axes. Only layouts are read.
+  Strips(std::span<const View> inputs, std::span<const View> outputs, int temporaries);
+
+  // `data` points to each input and then each output.
+  void run(std::span<const Instruction> program, void* const* data) const;
+
+ private:
+  struct Operand {
+    Shape strides;
+    Index element_bytes;
+    PatchCopy gather;  // null if it can be used where it lies
+  };
+
+  void run_range(std::span<const Instruction> program, void* const* data, Index begin,
+                 Index end) const;
+
+  PooledVector<Operand> operands_;
+  int temporaries_;
+  Shape shape_;  // [outer axes..., lines, width]
+  Index lines_ = 1;
+  Index width_ = 1;  // of one strip
+  Index across_ = 1;
+  Index down_ = 1;
+  Index count_ = 0;  // strips along a line, down the lines, and in all
+  Index buffer_bytes_ = 0;
+  bool is_one_dense_strip_ = false;
+};
+
+// output = loop(inputs...), with broadcasting.
+void map(Loop loop, std::span<const View> inputs, const View& output);
+
+}  // namespace reel::kernels

@@ -1,0 +1,154 @@
+#include <sched.h>
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <exception>
+#include <fstream>
+#include <mutex>
+#include <reel/engine/error.hpp>
+#include <reel/engine/kernels/memory.hpp>
+#include <reel/engine/kernels/threads.hpp>
+#include <thread>
+#include <utility>
+
+namespace reel {
+namespace {
+
+constexpr int max_threads = 256;
+
+std::atomic<int> chosen_count = 0;
+thread_local bool inside_loop = false;
+
+int usable_cores() {
+  cpu_set_t cores;
+  const int count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+  Index quota = 0;  // stays 0 when the file says "max"
+  Index period = 0;
+  std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period;
+  const Index allowed = quota > 0 && period > 0 ? kernels::ceil_divide(quota, period) : count;
+  return static_cast<int>(std::min<Index>({count, allowed, max_threads}));
+}
+
+// Spins while the wait is likely to be short, and says whether `ready` came true in that time.
+template <class Ready>
+bool spin_until(const Ready& ready, std::chrono::microseconds patience) {
+  if (ready()) return true;
+  const auto deadline = std::chrono::steady_clock::now() + patience;
+  do {
+    for (int i = 0; i < 32; ++i) {
+      if (ready()) return true;
+#ifdef __x86_64__
+      __builtin_ia32_pause();
+#endif
+    }
+  } while (std::chrono::steady_clock::now() < deadline);
+  return false;
+}
+
+// Each worker starts on its own share of the tasks, which keeps the same data in the same core's
+// cache from one loop to the next, and then helps with the others' shares.
+class Pool {
+ public:
+  // Returns false, having done nothing, if another thread is using the pool.
+  bool run(Index count, int workers, kernels::TaskFunction function, const void* context) {
+    const std::unique_lock lock(in_use_, std::try_to_lock);
+    if (!lock) return false;
+    for (; started_ < workers; ++started_) std::thread(&Pool::serve, this, started_).detach();
+    job_ = {function, context, workers};
+    for (int worker = 0; worker < workers; ++worker) {
+      shares_[worker].next.store(count * worker / workers, std::memory_order_relaxed);
+      shares_[worker].end = count * (worker + 1) / workers;
+    }
+    gate_ = open;
+    ++jobs_posted_;
+    jobs_posted_.notify_all();
+
+    work(0);
+    gate_ -= open;
+    while (!spin_until([&] { return gate_ == 0; }, std::chrono::microseconds(50))) {
+      std::this_thread::yield();  // the worker may be waiting for this very core
+    }
+    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+    return true;
+  }
+
+ private:
+  [[noreturn]] void serve(int worker) {
+    for (int seen = 0;;) {
+      const auto posted = [&] { return jobs_posted_ != seen; };
+      const bool wanted = worker < thread_count();
+      if (!wanted || !spin_until(posted, std::chrono::microseconds(500))) jobs_posted_.wait(seen);
+      seen = jobs_posted_;
+      for (int gate = gate_; gate >= open;) {
+        if (!gate_.compare_exchange_weak(gate, gate + 1)) continue;
+        if (worker < job_.workers) work(worker);
+        --gate_;
+        break;
+      }
+    }
+  }
+
+  void work(int worker) {
+    inside_loop = true;
+    try {
+      for (int turn = 0; turn < job_.workers; ++turn) {
+        Share& share = shares_[(worker + turn) % job_.workers];
+        for (Index task = share.next++; task < share.end; task = share.next++) {
+          job_.function(job_.context, task, worker);
+        }
+      }
+    } catch (...) {
+      const std::lock_guard lock(failure_mutex_);
+      if (!failure_) failure_ = std::current_exception();
+    }
+    inside_loop = false;
+  }
+
+  struct Job {
+    kernels::TaskFunction function = nullptr;
+    const void* context = nullptr;
+    int workers = 0;
+  };
+  struct alignas(kernels::cache_line) Share {
+    std::atomic<Index> next;
+    Index end = 0;
+  };
+
+  // The gate counts the workers inside the job, plus `open` while more may enter.
+  static constexpr int open = 1 << 20;
+  alignas(kernels::cache_line) std::atomic<int> gate_ = 0;
+  std::atomic<int> jobs_posted_ = 0;
+  Job job_;
+  std::array<Share, max_threads> shares_;
+  std::mutex in_use_;
+  int started_ = 1;
+  std::mutex failure_mutex_;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+int thread_count() {
+  static const int cores = usable_cores();
+  const int chosen = chosen_count.load(std::memory_order_relaxed);
+  return chosen > 0 ? chosen : cores;
+}
+
+void set_thread_count(int count) {
+  if (count < 0 || count > max_threads) {
+    fail("set_thread_count", "needs 1 to {}, or 0 for the default, got {}.", max_threads, count);
+  }
+  chosen_count = count;
+}
+
+int kernels::available_threads() { return inside_loop ? 1 : thread_count(); }
+
+void kernels::run_tasks(Index count, int most_workers, TaskFunction function, const void* context) {
+  static Pool* const pool = new Pool;  // never destroyed: its workers outlive main()
+  const int workers = static_cast<int>(std::min<Index>({count, most_workers, available_threads()}));
+  if (workers > 1 && pool->run(count, workers, function, context)) return;
+  for (Index task = 0; task < count; ++task) function(context, task, 0);
+}
+
+}  // namespace reel

@@ -1,0 +1,27 @@
+#include <reel/engine/mask.hpp>
+#include <reel/engine/ops/arithmetic.hpp>
+#include <reel/engine/ops/comparison.hpp>
+#include <reel/engine/ops/creation.hpp>
+
+namespace reel {
+
+Tensors carry_mask(const Op& op, const Backward& step, const Tensor& mask, Tensors& gradients) {
+  const Masking masking = op.masking();
+  if (masking == Masking::stops || (!mask.defined() && masking != Masking::starts)) return {};
+  if (masking == Masking::in_place) {
+    const Tensor used = mask > 0;
+    for (Tensor& gradient : gradients) {
+      if (gradient.defined()) gradient = where(used, gradient, 0);
+    }
+    Tensors masks(gradients.size(), mask);
+    return masks;
+  }
+  const Tensor uses = mask.defined() ? mask : ones_like(step.output());
+  return op.backward({step.inputs, step.outputs, {&uses, 1}, step.dependence});
+}
+
+Tensor merge_masks(const Tensor& first, const Tensor& second) {
+  return first.defined() && second.defined() ? maximum(first, second) : Tensor{};
+}
+
+}  // namespace reel

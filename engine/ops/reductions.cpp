@@ -1,0 +1,218 @@
+#include <algorithm>
+#include <limits>
+#include <reel/engine/error.hpp>
+#include <reel/engine/kernels/bound.hpp>
+#include <reel/engine/kernels/reduce.hpp>
+#include <reel/engine/ops.hpp>
+#include <reel/engine/ops/elementwise.hpp>
+
+namespace reel {
+namespace {
+
+// The primitives keep the reduced axes, so their gradients broadcast straight back.
+class ReducingOp : public Op, public kernels::Bindable {
+ public:
+  ReducingOp(kernels::Reducer reducer, const Shape& axes) : reducer_(reducer), axes_(axes) {}
+  std::optional<std::string> settings() const override { return "axes " + to_string(axes_); }
+  bool accepts_strides() const override { return true; }
+
+  Types shape_rule(const Tensors& inputs) const override {
+    Type result = inputs[0].type();
+    for (Index axis : axes_) {
+      if (result.shape[axis] == 0 && reducer_ == kernels::Reducer::max) {
+        fail("max", "axis {} of {} is empty, and has no largest element.", axis, inputs[0].shape());
+      }
+      result.shape[axis] = 1;
+    }
+    return {result};
+  }
+  void run(Views inputs, Views outputs) const override {
+    kernels::Reduction(reducer_, inputs[0], outputs[0]).run(inputs[0].data, outputs[0].data);
+  }
+  kernels::BoundKernel bind(Views inputs, Views outputs) const override {
+    return {[reduction = kernels::Reduction(reducer_, inputs[0], outputs[0])](void* const* data) {
+      reduction.run(data[0], data[1]);
+    }};
+  }
+  Splits splits(const Types& inputs, const Types& /*outputs*/) const override {
+    Splits splits;
+    for (int axis = 0; axis < inputs[0].shape.rank(); ++axis) {
+      if (std::ranges::count(axes_, axis) == 0) {
+        splits.push_back({{axis}, {axis}});
+      } else if (reducer_ == kernels::Reducer::sum) {
+        splits.push_back({{axis}, {Split::summed}});
+      }
+    }
+    return splits;
+  }
+
+ protected:
+  kernels::Reducer reducer_;
+  Shape axes_;
+};
+
+// Every term has slope 1.
+struct Sum final : ReducingOp {
+  explicit Sum(const Shape& axes) : ReducingOp(kernels::Reducer::sum, axes) {}
+  std::string_view name() const override { return "sum"; }
+  Masking masking() const override { return Masking::moves; }
+  Tensors backward(const Backward& step) const override {
+    return {broadcast_to(step.gradient(), step.inputs[0].shape())};
+  }
+};
+
+// The elements that equal the maximum share its gradient.
+struct Max final : ReducingOp {
+  explicit Max(const Shape& axes) : ReducingOp(kernels::Reducer::max, axes) {}
+  std::string_view name() const override { return "max"; }
+  Masking masking() const override { return Masking::moves; }
+  Tensors backward(const Backward& step) const override {
+    const Tensor chosen = cast(step.inputs[0] == step.output(), step.output().dtype());
+    return {chosen * (step.gradient() / sum(chosen, axes_, Keep::axes))};
+  }
+};
+
+// 1 / x, but 0 at 0. Its own slope there is infinite, so a second derivative is never a silent 0.
+struct ReciprocalOrZero {
+  static constexpr std::string_view name = "reciprocal_or_zero";
+  static double value(double x) { return x == 0 ? 0 : 1 / x; }
+  static Tensor slope(In x, In /*y*/) { return -1 / square(x); }
+};
+
+// The square root of a sum of squares. Where that is 0 so is its gradient, and sqrt's infinite
+// slope would make a NaN of it.
+struct Length {
+  static constexpr std::string_view name = "length";
+  static constexpr auto kernel = kernels::sqrt;
+  static Tensor slope(In /*x*/, In y) { return 0.5 * elementwise<ReciprocalOrZero>(y); }
+};
+
+Tensor finish(const Tensor& kept, const Shape& axes, Keep keep) {
+  Shape shape = kept.shape();
+  for (int i = axes.rank() - 1; keep == Keep::no && i >= 0; --i) {
+    shape = shape.without(static_cast<int>(axes[i]));
+  }
+  return reshape(kept, shape);
+}
+
+template <class Primitive>
+Tensor reduce(std::string_view operation, const Tensor& x, const Axes& axes, Keep keep) {
+  const Shape listed = axes.resolve(operation, x.rank());
+  const Tensor numbers = cast(x, std::max(x.dtype(), DType::int64));
+  if (std::ranges::all_of(listed, [&](Index axis) { return x.shape()[axis] == 1; })) {
+    return finish(numbers, listed, keep);
+  }
+  return finish(call_one(std::make_shared<Primitive>(listed), numbers), listed, keep);
+}
+
+double count_along(const Tensor& x, const Shape& axes) {
+  Index count = 1;
+  for (Index axis : axes) count *= x.shape()[axis];
+  return static_cast<double>(count);
+}
+
+// Subtracting the maximum changes nothing but keeps exp in range, so it needs no gradient.
+Tensor peak_of(const Tensor& x, const Axes& axes) {
+  return max(stop_gradient(x), axes, Keep::axes);
+}
+
+}  // namespace
+
+Shape Axes::resolve(std::string_view operation, int rank) const {
+  std::array<int, Shape::max_rank> times{};
+  for (Index axis : listed_.value_or(Shape{})) {
+    if (++times[resolve_axis(operation, axis, rank)] > 1)
+      fail(operation, "got axis {} twice.", axis);
+  }
+  Shape axes;
+  for (int axis = 0; axis < rank; ++axis) {
+    if (!listed_ || times[axis] > 0) axes.push_back(axis);
+  }
+  return axes;
+}
+
+Tensor sum(const Tensor& x, const Axes& axes, Keep keep) {
+  return reduce<Sum>("sum", x, axes, keep);
+}
+
+Tensor max(const Tensor& x, const Axes& axes, Keep keep) {
+  return cast(reduce<Max>("max", x, axes, keep), x.dtype());
+}
+
+Tensor min(const Tensor& x, const Axes& axes, Keep keep) {
+  if (!is_floating(x.dtype())) return cast(-1 - max(-1 - x, axes, keep), x.dtype());  // no overflow
+  return -max(-x, axes, keep);
+}
+
+Tensor mean(const Tensor& x, const Axes& axes, Keep keep) {
+  return sum(x, axes, keep) / count_along(x, axes.resolve("mean", x.rank()));
+}
+
+// Multiplying halves together needs no division in the gradient, so zeros do no harm.
+Tensor prod(const Tensor& x, const Axes& axes, Keep keep) {
+  const Shape listed = axes.resolve("prod", x.rank());
+  Tensor rest = cast(x, std::max(x.dtype(), DType::int64));
+  for (Index along : listed) {
+    const int axis = static_cast<int>(along);
+    while (rest.shape(axis) != 1) {
+      if (rest.shape(axis) % 2 == 1 || rest.shape(axis) == 0) {
+        rest = concat({rest, ones(rest.shape().with(axis, 1), rest.dtype())}, axis);
+      } else {
+        const Tensors halves = split(rest, axis, 2);
+        rest = halves[0] * halves[1];
+      }
+    }
+  }
+  return finish(rest, listed, keep);
+}
+
+Tensor any(const Tensor& x, const Axes& axes, Keep keep) { return sum(x != 0, axes, keep) > 0; }
+Tensor all(const Tensor& x, const Axes& axes, Keep keep) { return !any(!x, axes, keep); }
+
+Tensor variance(const Tensor& x, const Axes& axes, Keep keep, int correction) {
+  const double divisor = count_along(x, axes.resolve("variance", x.rank())) - correction;
+  return sum(square(x - mean(x, axes, Keep::axes)), axes, keep) / std::max(divisor, 0.0);
+}
+
+Tensor standard_deviation(const Tensor& x, const Axes& axes, Keep keep, int correction) {
+  return elementwise<Length>(variance(x, axes, keep, correction));
+}
+
+Tensor norm(const Tensor& x, const Axes& axes, Keep keep) {
+  return elementwise<Length>(sum(square(x), axes, keep));
+}
+
+Tensor logsumexp(const Tensor& x, const Axes& axes, Keep keep) {
+  if (x.size() == 0) return log(sum(x, axes, keep));
+  const Tensor peak = peak_of(x, axes);
+  const Tensor total = sum(exp(x - where(is_finite(peak), peak, 0)), axes, Keep::axes);
+  // If every term is -infinity, log(1) - infinity has the same value as log(0), and no NaN slope.
+  const Tensor nothing = peak == -std::numeric_limits<double>::infinity();
+  return finish(log(total + nothing) + peak, axes.resolve("logsumexp", x.rank()), keep);
+}
+
+Tensor softmax(const Tensor& x, int axis) {
+  if (x.size() == 0) return exp(x);
+  const Tensor weights = exp(x - peak_of(x, axis));
+  return weights * (1 / sum(weights, axis, Keep::axes));
+}
+
+Tensor log_softmax(const Tensor& x, int axis) {
+  if (x.size() == 0) return exp(x);
+  const Tensor shifted = x - peak_of(x, axis);
+  return shifted - log(sum(exp(shifted), axis, Keep::axes));
+}
+
+Tensor sum_to(const Tensor& x, const Shape& shape) {
+  if (!broadcasts_to(shape, x.shape())) {
+    fail("sum_to", "needs a shape that broadcasts to {}, got {}.", x.shape(), shape);
+  }
+  const int added = x.rank() - shape.rank();
+  Shape axes;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    if (axis < added || shape[axis - added] != x.shape(axis)) axes.push_back(axis);
+  }
+  return reshape(sum(x, axes, Keep::axes), shape);
+}
+
+}  // namespace reel
