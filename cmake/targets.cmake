@@ -15,6 +15,12 @@ function(reel_configure target)
     $<$<BOOL:${REEL_WARNINGS_AS_ERRORS}>:-Werror>)
 endfunction()
 
+# Code outside kernels spends its time in calls to kernels, so optimising it hard only slows the
+# build.
+function(reel_optimise_lightly target)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endfunction()
+
 # Sets `variable` to every source file below a folder, so that adding one needs no edit here.
 macro(reel_sources variable folder)
   file(GLOB_RECURSE ${variable} CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)

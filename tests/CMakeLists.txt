@@ -1,1 +1,42 @@
+find_package(doctest REQUIRED)
 
+reel_sources(sources tests/support)
+add_library(reel_test_support OBJECT ${sources})
+reel_configure(reel_test_support)
+target_link_libraries(reel_test_support PUBLIC reel::engine doctest::doctest)
+target_compile_definitions(reel_test_support PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+target_compile_options(reel_test_support PRIVATE -O0)
+set_source_files_properties(support/files.cpp PROPERTIES COMPILE_DEFINITIONS
+  "REEL_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";REEL_BINARY_DIR=\"${PROJECT_BINARY_DIR}\"")
+
+# One program for each folder, and one CTest test for each file in it. The cases in
+# TEST_SUITE("slow") are separate tests, labelled "slow".
+function(reel_add_tests folder)
+  reel_sources(sources tests/${folder})
+  if(NOT sources)
+    return()
+  endif()
+  set(program reel-test-${folder})
+  add_executable(${program} ${sources})
+  reel_configure(${program})
+  target_compile_options(${program} PRIVATE -O0)  # the work is in the libraries
+  target_link_libraries(${program} PRIVATE reel_test_support ${ARGN})
+  foreach(source IN LISTS sources)
+    file(RELATIVE_PATH name ${CMAKE_CURRENT_SOURCE_DIR} ${source})
+    set(command ${program} --source-file=*tests/${name})
+    string(REGEX REPLACE "(_test)?\\.cpp$" "" name ${name})
+    file(READ ${source} text)
+    if(text MATCHES "TEST_CASE")
+      add_test(NAME ${name} COMMAND ${command} --test-suite-exclude=slow)
+    endif()
+    if(text MATCHES "TEST_SUITE\\(\"slow\"\\)")
+      add_test(NAME ${name}:slow COMMAND ${command} --test-suite=slow)
+      set_tests_properties(${name}:slow PROPERTIES LABELS slow TIMEOUT 7200)
+    endif()
+  endforeach()
+endfunction()
+
+reel_add_tests(engine reel::engine)
+reel_add_tests(linalg reel::linalg)
+reel_add_tests(nn reel::nn)
+reel_add_tests(prob reel::prob)

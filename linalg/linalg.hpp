@@ -1,0 +1,4 @@
+// Differentiable linear algebra.
+#pragma once
+
+#include <reel/engine/engine.hpp>

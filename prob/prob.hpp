@@ -1,0 +1,4 @@
+// Probabilistic models and inference.
+#pragma once
+
+#include <reel/nn/nn.hpp>
