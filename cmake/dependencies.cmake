@@ -15,3 +15,10 @@ find_path(OPENBLAS_INCLUDE_DIR openblas_config.h PATH_SUFFIXES openblas-openmp o
 add_library(reel_openblas INTERFACE)
 target_link_libraries(reel_openblas INTERFACE ${OPENBLAS_LIBRARY} gomp)
 target_include_directories(reel_openblas SYSTEM INTERFACE ${OPENBLAS_INCLUDE_DIR})
+
+pkg_check_modules(zip REQUIRED IMPORTED_TARGET libzip)
+find_library(CSV_LIBRARY csv REQUIRED)
+find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
+add_library(reel_csv INTERFACE IMPORTED)
+target_link_libraries(reel_csv INTERFACE ${CSV_LIBRARY})
+target_include_directories(reel_csv INTERFACE ${CSV_INCLUDE_DIR})
