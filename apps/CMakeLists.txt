@@ -12,8 +12,10 @@ target_link_libraries(reel_apps PUBLIC reel::reel
 list(FILTER sources INCLUDE REGEX "/apps/table/[^/]*$")
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
+set_source_files_properties(frame/session.cpp PROPERTIES COMPILE_DEFINITIONS
+  REEL_VERSION="${PROJECT_VERSION}")
+
 add_executable(reel main.cpp)
 reel_configure(reel)
 reel_optimise_lightly(reel)
 target_link_libraries(reel PRIVATE reel_apps CLI11::CLI11)
-target_compile_definitions(reel PRIVATE REEL_VERSION="${PROJECT_VERSION}")

@@ -46,7 +46,8 @@ bool ProgramResult::has(const std::string& key) const {
 }
 
 ProgramResult run_reel(std::vector<std::string> arguments, const std::string& input) {
-  arguments.insert(arguments.begin(), build_path("bin/reel"));
+  const TemporaryFolder folder;
+  arguments.insert(arguments.begin(), {"env", "-C", folder.path(""), build_path("bin/reel")});
   return {app::Process(arguments, input).wait()};
 }
 

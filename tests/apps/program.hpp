@@ -1,7 +1,7 @@
 // Running the real `reel` program from a test.
 #pragma once
 
-#include <reel/apps/frame/process.hpp>
+#include <reel/apps/report/process.hpp>
 #include <reel/tests/support/files.hpp>
 #include <reel/tests/support/testing.hpp>
 
@@ -16,7 +16,8 @@ struct ProgramResult : app::ProcessResult {
   bool has(const std::string& key) const;
 };
 
-// Pass --no-report, or --out with a TemporaryFolder, so that nothing is left behind.
+// It runs in a folder that is then removed, so paths must be absolute. To see its files, pass
+// --out.
 ProgramResult run_reel(std::vector<std::string> arguments, const std::string& input = "");
 
 inline bool contains(const std::string& text, const std::string& part) {

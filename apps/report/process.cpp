@@ -5,7 +5,7 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
-#include <reel/apps/frame/process.hpp>
+#include <reel/apps/report/process.hpp>
 #include <reel/engine/error.hpp>
 #include <utility>
 
