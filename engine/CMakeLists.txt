@@ -1,6 +1,6 @@
 reel_add_library(engine Boost::headers fmt::fmt Threads::Threads)
 target_link_libraries(reel_engine PRIVATE PkgConfig::highway PkgConfig::sleef PkgConfig::zip
-  reel_openblas)
+  nlohmann_json::nlohmann_json reel_openblas)
 target_include_directories(reel_engine SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
 
 # The SIMD targets are AVX-512, AVX2, SSE4 and the portable one. Without errno and traps the

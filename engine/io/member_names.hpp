@@ -1,0 +1,40 @@
+// The names of a struct's members, which C++20 does not offer. But a function template can see its
+// own signature, and a template argument that points at a member is spelled with the member's name.
+#pragma once
+
+#include <boost/pfr/core.hpp>
+#include <string>
+#include <tuple>
+
+namespace reel {
+
+template <class T>
+constexpr auto members_of(T& object) {
+  if constexpr (requires { object.fields(); }) {
+    return object.fields();
+  } else {
+    return boost::pfr::structure_tie(object);
+  }
+}
+
+template <class T>
+inline T specimen = T();  // only the addresses of its members are used
+
+template <auto* member>
+std::string_view signature_with() {
+  return __PRETTY_FUNCTION__;
+}
+std::string member_in_signature(std::string_view signature);
+
+// A class whose fields() is not constexpr, or that has no default constructor, gives positions.
+template <class T, std::size_t position>
+std::string member_name() {
+  if constexpr (std::is_default_constructible_v<T>) {
+    if constexpr (requires { signature_with<&std::get<position>(members_of(specimen<T>))>(); }) {
+      return member_in_signature(signature_with<&std::get<position>(members_of(specimen<T>))>());
+    }
+  }
+  return std::to_string(position);
+}
+
+}  // namespace reel
