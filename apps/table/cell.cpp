@@ -3,7 +3,6 @@
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
-#include <optional>
 #include <reel/apps/table/cell.hpp>
 
 namespace reel::app {
@@ -11,31 +10,41 @@ namespace {
 
 using Words = std::initializer_list<std::string_view>;
 constexpr auto none = std::string_view::npos;
+constexpr Cell not_a_number = {Form::text, NAN};
 constexpr std::string_view digits = "0123456789";
 constexpr std::array<std::string_view, 5> spaces = {" ", "\t", "\u00a0", "\u202f", "\u2009"};
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
-// A number as C writes it.
-std::optional<Cell> read_plain(std::string_view text) {
+// A number as C writes it, but with either decimal mark.
+Cell read_plain(std::string_view text) {
+  const std::size_t first = text.starts_with('-') ? 1 : 0;
+  std::size_t mark = first;
+  while (mark < text.size() && is_digit(text[mark])) ++mark;
+  const bool has_comma = mark < text.size() && text[mark] == ',';
+  std::array<char, 64> with_point;
+  if (has_comma && text.size() <= with_point.size()) {
+    text = {with_point.data(), text.copy(with_point.data(), text.size())};
+    with_point[mark] = '.';
+  }
+
   double value = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (end != text.end() || text.empty()) return std::nullopt;
+  if (end != text.end() || text.empty()) return not_a_number;
   if (error == std::errc::result_out_of_range) {
     value = std::strtod(std::string(text).c_str(), nullptr);  // zero or infinity
   }
-  if (!std::isfinite(value)) return Cell{std::isnan(value) ? Form::missing : Form::infinite, value};
+  if (!std::isfinite(value)) return {std::isnan(value) ? Form::missing : Form::infinite, value};
 
-  if (text[0] == '-') text.remove_prefix(1);
-  std::size_t whole = 0;
-  while (whole < text.size() && is_digit(text[whole])) ++whole;
-  if (whole == text.size() || text[whole] != '.') {
-    return Cell{(whole > 1 && text[0] == '0') || whole > 15 ? Form::padded : Form::whole, value};
+  const std::size_t whole = mark - first;
+  if (mark == text.size() || text[mark] != '.') {
+    return {(whole > 1 && text[first] == '0') || whole > 15 ? Form::padded : Form::whole, value};
   }
-  const bool could_be_thousands = text.size() == whole + 4 && whole >= 1 && whole <= 3 &&
-                                  text[0] != '0' &&
-                                  std::ranges::all_of(text.substr(whole + 1), is_digit);
-  return Cell{could_be_thousands ? Form::doubtful_point : Form::point, value};
+  const bool could_be_thousands = text.size() == mark + 4 && whole >= 1 && whole <= 3 &&
+                                  text[first] != '0' &&
+                                  std::ranges::all_of(text.substr(mark + 1), is_digit);
+  if (could_be_thousands) return {has_comma ? Form::doubtful_comma : Form::doubtful_point, value};
+  return {has_comma ? Form::comma : Form::point, value};
 }
 
 // The same with +, a typeset minus or Fortran's exponent, and with _ for the separators of
@@ -72,27 +81,20 @@ bool is_grouped(std::string_view text, char mark) {
   return text.find(mark) == none;
 }
 
-std::optional<Cell> read_with_either_mark(std::string text) {
-  const std::size_t comma = text.find(',');
-  if (comma == none) return read_plain(text);
-  text[comma] = '.';
-  std::optional<Cell> cell = read_plain(text);
-  if (cell && cell->form == Form::point) cell->form = Form::comma;
-  if (cell && cell->form == Form::doubtful_point) cell->form = Form::doubtful_comma;
-  return cell;
-}
-
-std::optional<Cell> read_local(std::string_view spelling) {
+Cell read_local(std::string_view spelling) {
+  if (spelling.find_first_of(digits) == none && !spelling.starts_with('+'))
+    return read_plain(spelling);
   std::string text = respelled(spelling);
-  if (const auto cell = read_with_either_mark(text)) return cell;
   for (const char mark : {'_', ',', '.'}) {
-    if (!is_grouped(text, mark)) continue;
+    const bool is_only_mark = std::ranges::count(text, '.') + std::ranges::count(text, ',') == 1;
+    if (!is_grouped(text, mark) || (mark != '_' && is_only_mark)) continue;
     std::erase(text, mark);
-    std::optional<Cell> cell = read_with_either_mark(text);
-    if (cell && mark != '_') cell->form = mark == ',' ? Form::grouped_point : Form::grouped_comma;
+    Cell cell = read_plain(text);
+    if (cell.is_number() && mark != '_')
+      cell.form = mark == ',' ? Form::grouped_point : Form::grouped_comma;
     return cell;
   }
-  return std::nullopt;
+  return read_plain(text);
 }
 
 bool is_missing(std::string_view text) {
@@ -114,16 +116,16 @@ bool is_decorated(std::string_view text) {
   const bool is_unit =
       after.size() <= 6 && (trimmed(after) != after || after.starts_with("\u00b0"));
   return is_symbols(before) && (is_symbols(after) || is_unit) &&
-         read_local(text.substr(first, end - first));
+         read_local(text.substr(first, end - first)).is_number();
 }
 
 }  // namespace
 
 Cell read_cell(std::string_view text) {
-  if (const auto cell = read_plain(text)) return *cell;
+  if (const Cell cell = read_plain(text); cell.is_number()) return cell;
   text = trimmed(text);
   if (is_missing(text)) return {Form::missing, NAN};
-  if (const auto cell = read_local(text)) return *cell;
+  if (const Cell cell = read_local(text); cell.form != Form::text) return cell;
   return {is_decorated(text) ? Form::decorated : Form::text, NAN};
 }
 
@@ -152,7 +154,7 @@ bool is_spreadsheet_error(std::string_view text) {
 bool looks_like_formula(std::string_view text) {
   const std::size_t first = text.find_first_not_of("' \t\r\n");
   return first != none && std::string_view("=+-@").find(text[first]) != none &&
-         !read_plain(text.substr(first));
+         !read_plain(text.substr(first)).is_number();
 }
 
 }  // namespace reel::app

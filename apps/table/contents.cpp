@@ -1,11 +1,12 @@
 #include <boost/locale/encoding_utf.hpp>
 #include <reel/apps/table/contents.hpp>
+#include <reel/engine/io/npy.hpp>
 
 namespace reel::app {
 
 Table read_table(const std::string& path) {
   const InputFile file(path);
-  return Table(read_text_table(file));
+  return Table(is_npy(file) || is_zip(file) ? read_array_table(file) : read_text_table(file));
 }
 
 std::string default_column_name(Index position) { return fmt::format("column{}", position + 1); }
@@ -28,7 +29,7 @@ std::string excerpt(std::string_view text) {
     if (letter < U' ' || (letter >= 0x7f && letter < 0xa0))
       letter = U' ';  // a terminal obeys these
   }
-  return "'" + boost::locale::conv::utf_to_utf<char>(letters) + "'";
+  return fmt::format("'{}'", boost::locale::conv::utf_to_utf<char>(letters));
 }
 
 }  // namespace reel::app

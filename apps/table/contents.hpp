@@ -9,7 +9,7 @@ namespace reel::app {
 
 constexpr Index most_columns = 100'000;
 
-struct Column {
+struct TableColumn {
   std::string name;
   bool is_listed = true;  // false for one that the header leaves unnamed, such as an index
   bool is_text = false;
@@ -19,7 +19,7 @@ struct Column {
 
 struct Table::Contents {
   std::string source;
-  std::vector<Column> columns;
+  std::vector<TableColumn> columns;
   std::vector<Index> lines;  // where each row starts, from 1
   std::string line_word = "line";
   Strings notes;

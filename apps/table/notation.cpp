@@ -48,7 +48,9 @@ FormCounts& FormCounts::operator+=(const FormCounts& other) {
 bool FormCounts::is_text() const {
   Index cells = 0;
   for (const Index count : counts) cells += count;
-  return 2 * of({Form::text}) > cells - of({Form::missing});
+  cells -= of({Form::missing});
+  const Index decimals = of({Form::point, Form::comma, Form::doubtful_point, Form::doubtful_comma});
+  return 2 * of({Form::text}) > cells && 10 * decimals < cells;
 }
 
 double Notation::value(const Cell& cell, std::string_view text) const {

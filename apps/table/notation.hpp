@@ -15,7 +15,7 @@ struct FormCounts {
   Index& operator[](Form form) { return counts[static_cast<std::size_t>(form)]; }
   Index of(std::initializer_list<Form> forms) const;
   FormCounts& operator+=(const FormCounts& other);
-  bool is_text() const;  // more words than numbers
+  bool is_text() const;  // mostly words, and hardly any decimals
 };
 
 struct Notation {

@@ -20,18 +20,18 @@ std::string listed(const Strings& names) {
   return names.size() > most ? fmt::format("{} and {} more", list, names.size() - most) : list;
 }
 
-bool is_missing(const Column& column, Index row) {
+bool is_missing(const TableColumn& column, Index row) {
   if (!std::isnan(column.values[row])) return false;
   if (column.text.empty() || column.text[row].empty()) return true;
   return !column.is_text && read_cell(column.text[row]).form == Form::missing;  // NA may be a label
 }
 
-std::string spelling(const Column& column, Index row) {
+std::string spelling(const TableColumn& column, Index row) {
   if (!column.text.empty()) return column.text[row];
   return is_missing(column, row) ? "" : fmt::format("{}", column.values[row]);
 }
 
-[[noreturn]] void fail_missing(const Table& table, const Column& column, Index row) {
+[[noreturn]] void fail_missing(const Table& table, const TableColumn& column, Index row) {
   Index count = 0;
   for (Index other = 0; other < table.rows(); ++other) count += is_missing(column, other);
   fail<MissingValue>(table.where(row, column.name),
@@ -63,7 +63,7 @@ const Strings& Table::notes() const { return contents_->notes; }
 
 Strings Table::names() const {
   Strings found;
-  for (const Column& column : contents_->columns) {
+  for (const TableColumn& column : contents_->columns) {
     if (column.is_listed) found.push_back(column.name);
   }
   return found;
@@ -86,15 +86,15 @@ std::vector<Index> Table::matches(std::string_view name) const {
   return found;
 }
 
-const Column& Table::column(std::string_view name) const {
+const TableColumn& Table::column(std::string_view name) const {
   const std::vector<Index> found = matches(name);
   if (found.empty()) {
     fail(source(), "has no column {}.{} Its columns are {}.", excerpt(name),
          did_you_mean(name, names()), listed(names()));
   }
-  const Column& first = contents_->columns[found[0]];
+  const TableColumn& first = contents_->columns[found[0]];
   if (found.size() > 1) {
-    const Column& second = contents_->columns[found[1]];
+    const TableColumn& second = contents_->columns[found[1]];
     fail(source(), "{} could be column {} ({}) or column {} ({}). {}", excerpt(name), found[0] + 1,
          excerpt(first.name), found[1] + 1, excerpt(second.name),
          first.name == second.name ? "Rename one." : "Give the exact name.");
@@ -107,19 +107,20 @@ const std::string& Table::exact_name(std::string_view name) const { return colum
 bool Table::is_text(std::string_view name) const { return column(name).is_text; }
 
 std::string Table::where(Index row, std::string_view name) const {
-  const Column& found = column(name);
+  const TableColumn& found = column(name);
   return fmt::format("{}, {} {}, column {} ({})", source(), contents_->line_word,
                      contents_->lines.at(row), &found - contents_->columns.data() + 1,
                      excerpt(found.name));
 }
 
-const Column& Table::numeric_column(std::string_view name, bool must_be_finite) const {
-  const Column& found = column(name);
+const TableColumn& Table::numeric_column(std::string_view name, bool must_be_finite) const {
+  const TableColumn& found = column(name);
   for (Index row = 0, count = rows(); row < count; ++row) {
     const double value = found.values[row];
     if (std::isfinite(value)) continue;
     if (std::isnan(value) && !is_missing(found, row)) {
-      fail(where(row, name), "{}", why_not_a_number(found.text[row]));
+      fail(where(row, name), "{}{}", why_not_a_number(found.text[row]),
+           row == 0 && !found.is_text ? " If this row is not data, start it with #." : "");
     }
     if (!must_be_finite) continue;
     if (std::isnan(value)) fail_missing(*this, found, row);
@@ -152,14 +153,14 @@ Tensor Table::matrix(const Strings& names) const {
 }
 
 Strings Table::text(std::string_view name) const {
-  const Column& found = column(name);
+  const TableColumn& found = column(name);
   Strings cells(rows());
   for (Index row = 0; row < rows(); ++row) cells[row] = spelling(found, row);
   return cells;
 }
 
 Categories Table::categories(std::string_view name) const {
-  const Column& found = column(name);
+  const TableColumn& found = column(name);
   std::set<std::pair<double, std::string>> distinct;  // numbers in order, then words
   for (Index row = 0; row < rows(); ++row) {
     const double value = found.values[row];
@@ -171,7 +172,7 @@ Categories Table::categories(std::string_view name) const {
 }
 
 Categories Table::categories(std::string_view name, const Strings& labels) const {
-  const Column& found = column(name);
+  const TableColumn& found = column(name);
   std::unordered_map<std::string, Index> code_of;
   for (Index code = 0; code < std::ssize(labels); ++code) code_of.emplace(labels[code], code);
   std::vector<Index> codes(rows());
@@ -191,7 +192,7 @@ Categories Table::categories(std::string_view name, const Strings& labels) const
 Table Table::complete_rows(const Strings& names) const {
   std::vector<bool> kept(rows(), true);
   for (const std::string& name : names) {
-    const Column& found = column(name);
+    const TableColumn& found = column(name);
     for (Index row = 0; row < rows(); ++row) kept[row] = kept[row] && !is_missing(found, row);
   }
   const Index dropped = std::count(kept.begin(), kept.end(), false);
@@ -204,7 +205,7 @@ Table Table::complete_rows(const Strings& names) const {
       "Left out {} with missing values, the first at {} {}.", counted(dropped, "row"),
       rest.line_word, rest.lines[std::find(kept.begin(), kept.end(), false) - kept.begin()]));
   keep_rows(rest.lines, kept);
-  for (Column& each : rest.columns) {
+  for (TableColumn& each : rest.columns) {
     keep_rows(each.values, kept);
     keep_rows(each.text, kept);
   }

@@ -29,7 +29,7 @@ struct Categories {
   Tensor codes;  // int64 [rows]: positions in `labels`
 };
 
-struct Column;
+struct TableColumn;
 
 class Table {
  public:
@@ -64,8 +64,8 @@ class Table {
 
  private:
   std::vector<Index> matches(std::string_view name) const;
-  const Column& column(std::string_view name) const;
-  const Column& numeric_column(std::string_view name, bool must_be_finite) const;
+  const TableColumn& column(std::string_view name) const;
+  const TableColumn& numeric_column(std::string_view name, bool must_be_finite) const;
 
   std::shared_ptr<const Contents> contents_;
 };

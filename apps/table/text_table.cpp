@@ -5,6 +5,7 @@
 #include <boost/locale/encoding_utf.hpp>
 #include <reel/apps/table/contents.hpp>
 #include <reel/apps/table/layout.hpp>
+#include <reel/apps/table/nearest_name.hpp>
 #include <reel/apps/table/notation.hpp>
 #include <reel/engine/kernels/memory.hpp>
 #include <reel/engine/kernels/threads.hpp>
@@ -17,7 +18,7 @@ constexpr Index longest_row = Index{1} << 23;
 
 // The rows of a stretch of the file.
 struct Rows {
-  std::vector<Column> columns;
+  std::vector<TableColumn> columns;
   std::vector<FormCounts> forms;
   std::vector<Index> lines;
   Index comments = 0;
@@ -31,8 +32,8 @@ struct Rows {
 
 void Rows::append(Rows& more) {
   for (std::size_t position = 0; position < columns.size(); ++position) {
-    Column& column = columns[position];
-    Column& added = more.columns[position];
+    TableColumn& column = columns[position];
+    TableColumn& added = more.columns[position];
     column.values.insert(column.values.end(), added.values.begin(), added.values.end());
     std::ranges::move(added.text, std::back_inserter(column.text));
     forms[position] += more.forms[position];
@@ -66,7 +67,7 @@ Rows read_piece(std::string_view text, const Layout& layout, std::span<const Not
     for (std::size_t position = 0; position < width; ++position) {
       const std::string_view spelling = position < cells ? row.cells[position] : "";
       const Cell cell = read_cell(spelling);
-      Column& column = rows.columns[position];
+      TableColumn& column = rows.columns[position];
       ++rows.forms[position][cell.form];
       column.values.push_back(notations[position].value(cell, spelling));
       if (notations[position].keeps_text) {
@@ -97,7 +98,7 @@ void make_room(Rows& rows, const InputFile& file, Index bytes_read) {
     fail(file.name(), "has about {} rows, whose numbers need {} GB: more than this machine has.",
          expected, bytes / 1'000'000'000);
   }
-  for (Column& column : rows.columns) column.values.reserve(expected + expected / 8);
+  for (TableColumn& column : rows.columns) column.values.reserve(expected + expected / 8);
 }
 
 [[noreturn]] void fail_misfit(const InputFile& file, const Layout& layout, Index line,
@@ -168,6 +169,27 @@ void require_utf8(const std::string& text, const InputFile& file, Index line) {
   }
 }
 
+// Rows such as "Total" below a spreadsheet's data would pass for data whenever the column with
+// their label is not used.
+void leave_out_totals(Table::Contents& table) {
+  const Strings words = {"total", "totals", "grand total", "sum", "mean", "average", "stdev"};
+  const Strings& labels = table.columns[0].text;
+  while (labels.size() > 1) {
+    std::string_view label = labels.back();
+    if (label.ends_with(':')) label.remove_suffix(1);
+    const auto is_label = [&](const std::string& word) { return equal_ignoring_case(word, label); };
+    if (std::ranges::none_of(words, is_label) || std::ranges::count(labels, labels.back()) > 1)
+      break;
+    table.notes.push_back(fmt::format("Left out line {}, which is a summary: {}.",
+                                      table.lines.back(), excerpt(label)));
+    table.lines.pop_back();
+    for (TableColumn& column : table.columns) {
+      column.values.pop_back();
+      if (!column.text.empty()) column.text.pop_back();
+    }
+  }
+}
+
 Layout read_layout(const InputFile& file) {
   const std::string_view byte_order_mark = "\xef\xbb\xbf";
   const Index start = file.read(0, 3) == byte_order_mark ? 3 : 0;
@@ -204,7 +226,7 @@ Table::Contents read_text_table(const InputFile& file) {
 
   Index decimal_commas = 0;
   for (Index position = 0; position < std::ssize(table.columns); ++position) {
-    Column& column = table.columns[position];
+    TableColumn& column = table.columns[position];
     const FormCounts& forms = rows.forms[position];
     const std::string& name = layout.names[position];
     const bool is_unnamed = name.empty() || name.starts_with("Unnamed: ");
@@ -221,6 +243,7 @@ Table::Contents read_text_table(const InputFile& file) {
       require_utf8(column.text[row], file, table.lines[row]);
     }
   }
+  leave_out_totals(table);
   if (decimal_commas > 0) table.notes.emplace_back("Read commas in numbers as decimal marks.");
   return table;
 }

@@ -11,7 +11,7 @@ namespace reel::app {
 namespace {
 
 void append_text(std::string& csv, std::string text) {
-  if (looks_like_formula(text)) text.insert(0, "'");
+  if (looks_like_formula(text)) text.insert(text.begin(), '\'');
   if (!text.empty() && text.find_first_of("\",;|# \t\r\n") == std::string::npos) {
     csv += text;
     return;
