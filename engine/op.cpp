@@ -53,7 +53,7 @@ Tensors call(const OpPointer& op, Tensors inputs) {
   if (recording && recording->recorder) return recording->recorder->record(op, inputs, types);
 
   for (const Tensor& input : inputs) {
-    if (!input.contents().storage) input.view();  // throws: it has escaped from a `compile`
+    if (!input.has_numbers()) input.view();  // throws: it has escaped from a `compile`
   }
   Tensors outputs = op->evaluate(inputs, types);
   if (nan_checks > 0) check_for_nan(*op, inputs, outputs);

@@ -16,12 +16,6 @@ Shape Shape::filled(int rank, Index value) {
   return shape;
 }
 
-Index Shape::elements() const {
-  Index product = 1;
-  for (Index length : *this) product *= length;
-  return product;
-}
-
 bool Shape::operator==(const Shape& other) const {
   bool same = rank_ == other.rank_;
   for (int axis = 0; same && axis < rank_; ++axis) same = lengths_[axis] == other[axis];

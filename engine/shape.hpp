@@ -46,7 +46,11 @@ class Shape {
   static Shape filled(int rank, Index value);
 
   int rank() const { return rank_; }
-  Index elements() const;
+  Index elements() const {
+    Index product = 1;
+    for (Index length : *this) product *= length;
+    return product;
+  }
   Index& operator[](Index axis) { return lengths_[axis]; }
   Index operator[](Index axis) const { return lengths_[axis]; }
   const Index* begin() const { return lengths_.data(); }

@@ -11,29 +11,33 @@ thread_local Index read_count = 0;
 
 }  // namespace
 
-bool View::is_dense() const {
-  Index expected = 1;
-  for (int axis = shape.rank() - 1; axis >= 0; --axis) {
-    if (shape[axis] > 1 && strides[axis] != expected) return false;
-    expected *= shape[axis];
-  }
-  return true;
+Tensor::Contents::~Contents() {
+  if (view.data && !owner.defined()) kernels::release(view.data, view.bytes());
 }
 
-Tensor::Tensor(const View& view, std::shared_ptr<void> storage)
-    : contents_(std::allocate_shared<Contents>(kernels::Pooled<Contents>{},
-                                               Contents{view, std::move(storage), {}})) {
-  if (const Recording* recording = Recording::current()) contents_->origin.tape = recording->serial;
+Tensor Tensor::placeholder(const Type& type) {
+  Tensor tensor;
+  tensor.contents_ = std::allocate_shared<Contents>(kernels::Pooled<Contents>{}, type);
+  if (const Recording* recording = Recording::current())
+    tensor.contents_->origin.tape = recording->serial;
+  return tensor;
 }
 
 Tensor Tensor::allocate(const Type& type) {
-  std::shared_ptr<void> storage = kernels::allocate_storage(type);
-  const View view = dense_view(type, storage.get());
-  return {view, std::move(storage)};
+  Tensor tensor = placeholder(type);
+  tensor.contents_->view.data = kernels::allocate(kernels::checked_bytes(type));
+  return tensor;
+}
+
+Tensor Tensor::window(const View& view) const {
+  Tensor tensor = placeholder(view);
+  tensor.contents_->owner = contents().owner.defined() ? contents_->owner : *this;
+  tensor.contents_->view = view;
+  return tensor;
 }
 
 bool Tensor::is_held_only_by(int handles) const {
-  return contents_.use_count() == handles && contents_->storage.use_count() == 1;
+  return contents_.use_count() == handles && !contents_->owner.defined();
 }
 
 Tensor::Contents& Tensor::fail_undefined() {
@@ -43,7 +47,7 @@ Tensor::Contents& Tensor::fail_undefined() {
 Index Tensor::reads() { return read_count; }
 
 const View& Tensor::view() const {
-  if (!contents().storage) {
+  if (!has_numbers()) {
     fail<NotRecordable>("compile",
                         "a {} has no value while the function is being recorded. Use `where` in "
                         "place of a branch, or return the tensor and read it outside.",

@@ -23,7 +23,13 @@ struct View : Type {
   T* as() const {
     return static_cast<T*>(data);
   }
-  bool is_dense() const;  // row-major, with no gaps or repeats
+  bool is_dense() const {  // row-major, with no gaps or repeats
+    Index expected = 1;
+    for (int axis = shape.rank() - 1; axis >= 0; expected *= shape[axis--]) {
+      if (shape[axis] > 1 && strides[axis] != expected) return false;
+    }
+    return true;
+  }
 };
 
 inline View dense_view(const Type& type, void* data) {
@@ -43,14 +49,10 @@ class Tensor {
 
   // A new dense tensor. `fill` gets its View, and this is the only chance to write to it.
   template <class Fill>
-  static Tensor filled(const Type& type, Fill&& fill) {
-    Tensor tensor = allocate(type);
-    fill(tensor.contents().view);
-    return tensor;
-  }
+  static Tensor filled(const Type& type, Fill&& fill);
 
   bool defined() const { return contents_ != nullptr; }
-  const Type& type() const { return contents().view; }
+  const Type& type() const;
   DType dtype() const { return type().dtype; }
   const Shape& shape() const { return type().shape; }
   Index shape(int axis) const { return shape()[resolve_axis("shape", axis, rank())]; }
@@ -65,14 +67,12 @@ class Tensor {
   std::vector<T> to_vector() const;
 
   // The rest is for the engine.
-  struct Contents {
-    View view;
-    std::shared_ptr<void> storage;  // shared by every view of it; null while `compile` records
-    Origin origin;
-  };
-  Tensor(const View& view, std::shared_ptr<void> storage);
+  struct Contents;
   static Tensor allocate(const Type& type);
+  static Tensor placeholder(const Type& type);  // has no numbers: `compile` records with these
+  Tensor window(const View& view) const;        // another view of this tensor's memory
   Contents& contents() const { return contents_ ? *contents_ : fail_undefined(); }
+  bool has_numbers() const;
   bool is_held_only_by(int handles) const;  // so that nothing else can see its memory
   static Index reads();                     // how often this thread has read numbers
 
@@ -81,6 +81,27 @@ class Tensor {
 
   std::shared_ptr<Contents> contents_;
 };
+
+struct Tensor::Contents {
+  explicit Contents(const Type& type) : view{type, dense_strides(type.shape)} {}
+  Contents(const Contents&) = delete;
+  Contents& operator=(const Contents&) = delete;
+  ~Contents();
+
+  View view;
+  Tensor owner;  // of the memory, if this is a window on another tensor
+  Origin origin;
+};
+
+inline const Type& Tensor::type() const { return contents().view; }
+inline bool Tensor::has_numbers() const { return contents().view.data != nullptr; }
+
+template <class Fill>
+Tensor Tensor::filled(const Type& type, Fill&& fill) {
+  Tensor tensor = allocate(type);
+  fill(tensor.contents().view);
+  return tensor;
+}
 
 using Tensors = std::vector<Tensor>;
 

@@ -4,6 +4,7 @@
 #include <reel/engine/compile/plan.hpp>
 #include <reel/engine/compile/row_axis.hpp>
 #include <reel/engine/compile/tiled.hpp>
+#include <reel/engine/kernels/axes.hpp>
 #include <reel/engine/kernels/machine.hpp>
 #include <reel/engine/kernels/memory.hpp>
 #include <reel/engine/kernels/threads.hpp>
@@ -23,7 +24,9 @@ Index power_of_two_below(Index count) {
 
 struct Sizes {
   Index work = 0;
-  Index shared_bytes = 0;  // whole inputs and sums, which every block touches
+  Index shared_bytes = 0;     // whole inputs and sums, which every block touches
+  Index scattered_bytes = 0;  // operands whose blocks are not contiguous, and have to be copied
+  Index inner_bytes = 0;      // intermediates in use at once, which tiling keeps in cache
   Index summed_elements = 0;
   Index row_bytes = 0;  // in use at once, for each row of a block
   Index lanes = 1;
@@ -59,12 +62,16 @@ Sizes measure(const Region& region) {
   }
   sizes.lanes = std::max<Index>(kernels::vector_bytes() / size_of(widest), 1);
   sizes.wants_rows_last = wants_rows_last(region, sizes.lanes);
-  sizes.row_bytes = ceil_divide(live_bytes(body), region.rows);
+  sizes.inner_bytes = live_bytes(body);
+  sizes.row_bytes = ceil_divide(sizes.inner_bytes, region.rows);
   for (const Ids& operands : {body.inputs, body.outputs}) {
     for (int value : operands) {
       const Index bytes = body.values[value].type.bytes();
-      sizes.shared_bytes += region.axes[value] < 0 ? bytes : 0;
-      sizes.row_bytes += region.axes[value] < 0 ? 0 : bytes / region.rows;
+      const int axis = region.axes[value];
+      sizes.shared_bytes += axis < 0 ? bytes : 0;
+      sizes.row_bytes += axis < 0 ? 0 : bytes / region.rows;
+      if (axis > 0 && kernels::around_axis(body.shape(value), axis).outer > 1)
+        sizes.scattered_bytes += bytes;
     }
   }
   for (int output : body.outputs) {
@@ -79,13 +86,17 @@ std::optional<Blocking> choose_blocking(const Region& region) {
   const auto computes = [](const Step& step) { return !step.as<ViewOp>(); };
   if (region.rows < 2 || std::ranges::count_if(region.body.steps, computes) < 2) return {};
   const Sizes sizes = measure(region);
+  if (2 * sizes.scattered_bytes > sizes.inner_bytes) return {};
   const Index all_bytes = sizes.row_bytes * region.rows;
 
   // Enough blocks for each to fit in cache, or for threads to share. But every block also reads
   // the weights and writes their gradients, so it should not be much smaller than they are.
   const Index for_cache = ceil_divide(all_bytes, kernels::level2_cache_bytes() / 2);
   const Index for_threads = std::min(sizes.work / kernels::parallel_work, max_groups);
-  const Index affordable = 2 * all_bytes / std::max<Index>(sizes.shared_bytes, 1);
+  // If they outgrow the cache themselves, it should be much larger.
+  const bool weights_fit = sizes.shared_bytes <= kernels::level2_cache_bytes();
+  const Index affordable = weights_fit ? 2 * all_bytes / std::max<Index>(sizes.shared_bytes, 1)
+                                       : all_bytes / (2 * sizes.shared_bytes);
   Index blocks = std::min(
       {std::max(for_cache, power_of_two_below(for_threads / 4) * 2), affordable, region.rows});
   if (blocks < 2 || (for_cache < 2 && for_threads < 2)) return {};

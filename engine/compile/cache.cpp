@@ -62,7 +62,7 @@ void Entry::replay(const Leaves& arguments, const Leaves& results) const {
   kernels::PooledVector<Tensor> operands;
   operands.reserve(graph.inputs.size() + graph.outputs.size());
   for (const Tensor* leaf : arguments.tensors) {
-    const View& view = leaf->contents().storage ? leaf->contents().view : leaf->view();
+    const View& view = leaf->has_numbers() ? leaf->contents().view : leaf->view();
     const auto copy_in = [&](const View& to) { kernels::copy(view, to); };
     operands.push_back(view.is_dense() ? *leaf : Tensor::filled(view, copy_in));
   }

@@ -25,7 +25,8 @@ Program::Program(Graph recorded, const CompileOptions& options)
     : graph_(optimised(std::move(recorded), options)),
       plan_(graph_, graph_.dense_views(graph_.inputs), graph_.dense_views(graph_.outputs),
             options.reuse_memory),
-      arena_(kernels::allocate_storage(Type{DType::boolean, {plan_.arena_bytes()}})) {}
+      arena_(kernels::allocate_storage(
+          kernels::checked_bytes({DType::boolean, {plan_.arena_bytes()}}))) {}
 
 void Program::run(void** data) const {
   void*& arena = data[graph_.inputs.size() + graph_.outputs.size()];

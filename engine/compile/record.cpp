@@ -29,7 +29,7 @@ class GraphRecorder final : public Recorder {
   int id_of(const Tensor& tensor, std::string_view user) {
     const Origin& origin = tensor.contents().origin;
     if (tape_.recording().holds(tensor)) return ids_[origin.value];
-    if (!tensor.contents().storage) tensor.view();  // throws: it is from another recording
+    if (!tensor.has_numbers()) tensor.view();  // throws: it is from another recording
     if (origin.tape != tape_.recording().serial && !allow_captures_) {
       fail("compile",
            "`{}` got a {} from outside the function, and a replay would not see it change. "
@@ -46,7 +46,7 @@ class GraphRecorder final : public Recorder {
     Tensors outputs;
     for (int id : ids) {
       if (is_new) {
-        tensors_[id] = Tensor(dense_view(graph_.values[id].type, nullptr), nullptr);
+        tensors_[id] = Tensor::placeholder(graph_.values[id].type);
         ids_.push_back(id);
       }
       outputs.push_back(tensors_[id]);

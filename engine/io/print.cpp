@@ -49,7 +49,7 @@ void lay_out(const View& view, int axis, const void* data, const OnText& on_text
 std::string to_string(const Tensor& tensor) {
   if (!tensor.defined()) return "undefined";
   const View& view = tensor.contents().view;
-  if (!tensor.contents().storage) return to_string(tensor.type());
+  if (!tensor.has_numbers()) return to_string(tensor.type());
   std::size_t width = 0;  // columns line up in a matrix
   if (view.shape.rank() > 1) {
     lay_out(

@@ -16,8 +16,9 @@ HWY_BEFORE_NAMESPACE();
 namespace reel::kernels::HWY_NAMESPACE {
 namespace {
 
-// 4 x 3 totals, 3 loaded vectors and 1 more fill AVX2's 16 registers.
-constexpr int tile_rows = 4;
+// 4 x 3 totals, 3 loaded vectors and 1 more fill AVX2's 16 registers. AVX-512 has 32.
+constexpr bool many_registers = HWY_TARGET == HWY_AVX3;
+constexpr int tile_rows = many_registers ? 8 : 4;
 constexpr int tile_width = 3;
 
 template <class T, int Rows, int Width>
@@ -31,6 +32,24 @@ HWY_INLINE Tile<T, Rows, Width> zero_tile() {
   return tile;
 }
 
+// Copying a panel of a large B waits on memory, as its lines lie far apart. So the next panel is
+// fetched into the second-level cache a few lines at a time, between the tiles of this one.
+struct Lookahead {
+  const void* line = nullptr;
+  Index lines_left = 0;
+  Index lines_at_once = 0;
+  Index line_bytes = 0;
+  Index stride_bytes = 0;
+
+  HWY_INLINE void fetch_some() {
+    for (Index i = 0; i < lines_at_once && lines_left > 0; ++i, --lines_left) {
+      for (Index at = 0; at < line_bytes; at += cache_line)
+        __builtin_prefetch(offset_by(line, at), 0, 2);
+      line = offset_by(line, stride_bytes);
+    }
+  }
+};
+
 // A few columns of C, over part of the depth.
 template <class T>
 struct Panel {
@@ -42,6 +61,7 @@ struct Panel {
   Index last_lanes;  // how much of the last vector is real
   MatrixStrides a_strides, b_strides, addend_strides;
   Index c_row_stride;
+  mutable Lookahead next;
 };
 
 // Lanes along the columns: C[i, :] += A[i, k] B[k, :], for rows [row, end) in steps of `Rows`.
@@ -56,6 +76,7 @@ HWY_NOINLINE void outer_tiles(const Panel<T>& p, Index row, Index end) {
   const Index b_step = p.b_strides.row;
   const Index c_row = p.c_row_stride;
   for (; row < end; row += Rows) {
+    if constexpr (Rows >= 4) p.next.fetch_some();
     auto tile = zero_tile<T, Rows, Width>();
     int term = 0;
     do {
@@ -103,16 +124,17 @@ HWY_NOINLINE void outer_tiles(const Panel<T>& p, Index row, Index end) {
   }
 }
 
+// Covers the rows from `row` on with tiles of `Rows`, and what is left with shorter ones.
+template <class T, int Width, bool Ragged, int Rows>
+HWY_INLINE void outer_rows(const Panel<T>& p, Index row) {
+  const Index end = row + (p.rows - row) / Rows * Rows;
+  if (row < end) outer_tiles<T, Rows, Width, Ragged>(p, row, end);
+  if constexpr (Rows > 1) outer_rows<T, Width, Ragged, Rows / 2>(p, end);
+}
+
 template <class T, int Width, bool Ragged>
 void outer_panel(const Panel<T>& p) {
-  constexpr int tall = Width == 1 ? 2 * tile_rows : tile_rows;  // enough totals to hide latency
-  Index row = p.rows / tall * tall;
-  if (row > 0) outer_tiles<T, tall, Width, Ragged>(p, 0, row);
-  if (const Index pairs = p.rows / 2 * 2; row < pairs) {
-    outer_tiles<T, 2, Width, Ragged>(p, row, pairs);
-    row = pairs;
-  }
-  if (row < p.rows) outer_tiles<T, 1, Width, Ragged>(p, row, p.rows);
+  outer_rows<T, Width, Ragged, Width == 1 ? 8 : tile_rows>(p, 0);  // enough totals to hide latency
 }
 
 // Points a panel at part of the depth. Later parts add to what the earlier ones left in C.
@@ -137,6 +159,22 @@ HWY_INLINE void aim(Panel<T>& p, const Gemm& g, const GemmData& data, Index k, I
 }
 
 template <class T>
+Lookahead look_ahead(const Gemm& g, const GemmData& data, Index k, Index column, Index depth,
+                     Index width) {
+  if (k == g.depth) return {};
+  depth = std::min(depth, g.depth - k);
+  width = std::min(width, g.columns - column);
+  const bool by_rows = g.b.column == 1;
+  const Index lines = by_rows ? depth : width;
+  constexpr Index bytes = sizeof(T);
+  return {.line = static_cast<const T*>(data.b[0]) + k * g.b.row + column * g.b.column,
+          .lines_left = lines,
+          .lines_at_once = ceil_divide(lines, g.rows / tile_rows),
+          .line_bytes = (by_rows ? width : depth) * bytes,
+          .stride_bytes = (by_rows ? g.b.row : g.b.column) * bytes};
+}
+
+template <class T>
 void outer_product_gemm(const Gemm& g, const GemmData& data) {
   // A panel of B should stay in the first-level cache while the rows of A stream past it.
   constexpr Index panel_width = tile_width * lanes<T>;
@@ -147,7 +185,8 @@ void outer_product_gemm(const Gemm& g, const GemmData& data) {
        {outer_panel<T, 3, false>, outer_panel<T, 3, true>}}};
   alignas(cache_line) std::array<T, panel_depth * panel_width> packed;
   // B is copied if its columns are not adjacent, or if its rows would evict one another.
-  const bool spread = g.b.row * g.depth * g.terms > 8192 && g.rows >= 32;
+  const Index extent = std::max(g.b.row * g.depth, g.b.column * g.columns) * g.terms;
+  const bool spread = extent > 8192 && g.rows >= 32;
   const bool pack = (g.b.column != 1 && g.columns > 1) || spread;
   const Index most_depth = g.terms == 1 ? panel_depth : panel_depth / g.terms;
 
@@ -167,8 +206,11 @@ void outer_product_gemm(const Gemm& g, const GemmData& data) {
         p.b[term] = buffer;
         p.b_strides = {panel_width, 1};
       }
-      panels[vectors - 1][p.last_lanes < lanes<T>](p);
       column += width;
+      if (spread)
+        p.next = look_ahead<T>(g, data, column < g.columns ? k : k + p.depth, column % g.columns,
+                               p.depth, panel_width);
+      panels[vectors - 1][p.last_lanes < lanes<T>](p);
     }
   }
 }
@@ -246,16 +288,16 @@ HWY_NOINLINE void dot_tiles(const Panel<T>& p, Index row, Index end) {
   }
 }
 
+template <class T, int Columns, int Rows>
+HWY_INLINE void dot_rows(const Panel<T>& p, Index row) {
+  const Index end = row + (p.rows - row) / Rows * Rows;
+  if (row < end) dot_tiles<T, Rows, Columns>(p, row, end);
+  if constexpr (Rows > 1) dot_rows<T, Columns, (Rows > 2 ? 2 : 1)>(p, end);
+}
+
 template <class T, int Columns>
 void dot_panel(const Panel<T>& p) {
-  constexpr int tall = Columns == 1 ? 8 : 3;
-  Index row = p.rows / tall * tall;
-  if (row > 0) dot_tiles<T, tall, Columns>(p, 0, row);
-  if (const Index pairs = row + (p.rows - row) / 2 * 2; row < pairs) {
-    dot_tiles<T, 2, Columns>(p, row, pairs);
-    row = pairs;
-  }
-  if (row < p.rows) dot_tiles<T, 1, Columns>(p, row, p.rows);
+  dot_rows<T, Columns, Columns == 1 ? 8 : many_registers ? 5 : 3>(p, 0);
 }
 
 template <class T>
@@ -274,11 +316,13 @@ void dot_product_gemm(const Gemm& g, const GemmData& data) {
 
 template <class T>
 GemmKernel choose_for(const Gemm& g) {
-  // Dot products end with a sum across lanes for each element of C; the other kernel would have
-  // to transpose B, and leaves lanes idle if there are few columns.
-  const bool along_depth = g.a.column == 1 && g.b.row == 1 && g.depth >= lanes<T> / 2;
-  const bool cheaper = g.depth * g.terms >= g.rows / 2 || g.columns <= lanes<T> / 2;
-  return along_depth && cheaper ? dot_product_gemm<T> : outer_product_gemm<T>;
+  if (g.a.column != 1 || g.b.row != 1 || g.depth < lanes<T> / 2) return outer_product_gemm<T>;
+  // In multiply-adds of whole vectors. Dot products end with a sum across lanes for each element
+  // of C; the other kernel has to transpose B, and leaves lanes idle if there are few columns.
+  const Index dot_cost = g.rows * g.columns * (ceil_divide(g.depth, lanes<T>) * g.terms + 3);
+  const Index outer_cost =
+      g.depth * g.terms * (g.rows * ceil_divide(g.columns, lanes<T>) + g.columns);
+  return dot_cost <= outer_cost ? dot_product_gemm<T> : outer_product_gemm<T>;
 }
 
 }  // namespace

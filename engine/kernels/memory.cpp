@@ -96,7 +96,7 @@ std::shared_ptr<void> allocate_storage(Index bytes) {
   return {allocate(bytes), [bytes](void* block) { release(block, bytes); }, Pooled<std::byte>{}};
 }
 
-std::shared_ptr<void> allocate_storage(const Type& type) {
+Index checked_bytes(const Type& type) {
   auto bytes = static_cast<double>(size_of(type.dtype));  // a double cannot overflow here
   for (Index length : type.shape) {
     if (length < 0) fail("tensor", "lengths cannot be negative, got {}.", type.shape);
@@ -106,7 +106,7 @@ std::shared_ptr<void> allocate_storage(const Type& type) {
     fail("tensor", "a {} needs {:.1f} GB, more than this machine has. Did two shapes broadcast?",
          type, bytes / 1e9);
   }
-  return allocate_storage(static_cast<Index>(bytes));
+  return static_cast<Index>(bytes);
 }
 
 }  // namespace reel::kernels

@@ -22,10 +22,10 @@ inline const void* offset_by(const void* data, Index bytes) {
 void* allocate(std::size_t bytes);
 void release(void* block, std::size_t bytes) noexcept;
 
-// Refuses a negative length, and a size beyond this machine's memory.
-std::shared_ptr<void> allocate_storage(const Type& type);
 std::shared_ptr<void> allocate_storage(Index bytes);
 
+// Refuses a negative length, and a size beyond this machine's memory.
+Index checked_bytes(const Type& type);
 Index physical_memory_bytes();
 
 template <class T>

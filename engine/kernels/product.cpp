@@ -10,7 +10,8 @@ namespace reel::kernels {
 namespace {
 
 constexpr Index partial_bytes = Index{256} * 1024;
-constexpr Index least_blas_side = 192;
+// OpenBLAS copies both operands into blocks, which pays only if every side is long.
+constexpr Index least_blas_side = 600;
 
 MatrixStrides matrix_strides(const Shape& strides, bool transposed) {
   const MatrixStrides own{strides[strides.rank() - 2], strides[strides.rank() - 1]};

@@ -74,13 +74,17 @@ HWY_INLINE void store_halves(D tag, hn::Vec<D> vector, hn::TFromD<D>* to, Index 
 
 template <class T>
 HWY_INLINE void store_first(Vector<T> vector, T* to, Index count) {
+#if HWY_TARGET == HWY_AVX3
+  hn::BlendedStore(vector, hn::FirstN(Tag<T>(), count), Tag<T>(), to);
+#else
   store_halves(Tag<T>(), vector, to, count);
+#endif
 }
 
 }  // namespace reel::kernels::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 // Loops over a register tile must be unrolled for the tile to stay in registers.
-#define REEL_UNROLL _Pragma("GCC unroll 16")
+#define REEL_UNROLL _Pragma("GCC unroll 32")
 
 #endif

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <reel/engine/kernels/axes.hpp>
-
 #include <reel/engine/kernels/strips.hpp>
 #include <reel/engine/kernels/threads.hpp>
 #include <utility>
@@ -25,12 +24,35 @@ void execute(std::span<const Instruction> program, const Slots& slots, Index cou
   }
 }
 
+// Most eager ops have dense inputs or, as in 1 - x, one plain number, and on a small tensor working
+// out strips would cost more than the loop. Returns false, having done nothing, in any other case.
+bool map_directly(Loop loop, std::span<const View> inputs, Index count, void* output) {
+  alignas(cache_line) std::array<std::byte, 256> repeated;
+  std::array<const void*, Instruction::max_inputs> data;
+  bool has_room = true;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const View& input = inputs[i];
+    const Index elements = input.shape.elements();
+    data[i] = input.data;
+    if (elements == count && input.is_dense()) continue;
+    if (elements != 1 || !has_room || count * size_of(input.dtype) > std::ssize(repeated))
+      return false;
+    with_type(input.dtype, [&]<class T>(T) {
+      std::fill_n(reinterpret_cast<T*>(repeated.data()), count, *input.as<T>());
+    });
+    data[i] = repeated.data();
+    has_room = false;
+  }
+  loop(count, output, data.data());
+  return true;
+}
+
 }  // namespace
 
 Strips::Strips(std::span<const View> inputs, std::span<const View> outputs, int temporaries)
     : temporaries_(temporaries), shape_(outputs[0].shape) {
   if (shape_.elements() == 0) return;
-  PooledVector<Shape> strides;
+  PooledVector<Shape>& strides = strides_;
   strides.reserve(1 + inputs.size());
   strides.push_back(outputs[0].strides);
   Index widest = sizeof(float);
@@ -52,17 +74,18 @@ Strips::Strips(std::span<const View> inputs, std::span<const View> outputs, int 
   count_ = shape_.elements() / (shape_[last] * shape_[line]) * down_ * across_;
   buffer_bytes_ = round_up(lines_ * width_ * Index{sizeof(double)}, cache_line);
 
-  is_one_dense_strip_ = count_ == 1;
+  is_flat_ = shape_.elements() == shape_[last];
   operands_.reserve(inputs.size() + outputs.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     const Shape& own = strides[1 + i];
     const bool dense = (width_ == 1 || own[last] == 1) && (lines_ == 1 || own[line] == width_);
-    operands_.push_back(
-        {own, size_of(inputs[i].dtype), dense ? nullptr : patch_copy(inputs[i].dtype)});
-    is_one_dense_strip_ &= dense;
+    operands_.push_back({own[line], own[last], size_of(inputs[i].dtype),
+                         dense ? nullptr : patch_copy(inputs[i].dtype)});
+    is_flat_ &= dense;
   }
-  for (const View& output : outputs)
-    operands_.push_back({strides[0], size_of(output.dtype), nullptr});
+  for (const View& output : outputs) {
+    operands_.push_back({strides[0][line], strides[0][last], size_of(output.dtype), nullptr});
+  }
 }
 
 void Strips::run(std::span<const Instruction> program, void* const* data) const {
@@ -84,9 +107,17 @@ void Strips::run_range(std::span<const Instruction> program, void* const* data, 
     slots[slot] = buffered ? std::exchange(next_buffer, next_buffer + buffer_bytes_) : data[slot];
     gathered_from[slot] = nullptr;
   }
-  if (is_one_dense_strip_) return execute(program, slots, lines_ * width_);
-
   const int last = shape_.rank() - 1;
+  if (is_flat_) {
+    for (Index start = begin * width_; start < end * width_; start += width_) {
+      for (int slot = 0; slot < operand_count; ++slot) {
+        slots[slot] = offset_by(data[slot], start * operands_[slot].element_bytes);
+      }
+      execute(program, slots, std::min(width_, shape_[last] - start));
+    }
+    return;
+  }
+
   const int line = last - 1;
   Index column = begin == 0 ? 0 : begin % across_ * width_;
   Index row = begin == 0 ? 0 : begin / across_ % down_ * lines_;
@@ -95,15 +126,18 @@ void Strips::run_range(std::span<const Instruction> program, void* const* data, 
     const Index width = std::min(width_, shape_[last] - column);
     const Index lines = std::min(lines_, shape_[line] - row);
     for (int slot = 0; slot < operand_count; ++slot) {
-      const auto& [strides, element_bytes, gather] = operands_[slot];
-      const Index offset =
-          offset_of(outer, shape_, strides, line) + row * strides[line] + column * strides[last];
+      const auto& [line_step, step, element_bytes, gather] = operands_[slot];
+      Index offset = row * line_step + column * step;
+      if (outer > 0) {
+        offset += offset_of(outer, shape_, strides_[slot + 1 < std::ssize(strides_) ? slot + 1 : 0],
+                            line);
+      }
       void* source = offset_by(data[slot], offset * element_bytes);
       if (!gather) {
         slots[slot] = source;
       } else if (source != gathered_from[slot] || lines * width > gathered_count) {
         // A scalar or a bias is the same in every strip, and is gathered only once.
-        gather({lines, width, strides[line], strides[last], width, 1}, source, slots[slot]);
+        gather({lines, width, line_step, step, width, 1}, source, slots[slot]);
         gathered_from[slot] = source;
       }
     }
@@ -122,16 +156,13 @@ void map(Loop loop, std::span<const View> inputs, const View& output) {
   const auto arity = static_cast<int>(inputs.size());
   const Index count = output.shape.elements();
   std::array<void*, Instruction::max_inputs + 1> data;
-  bool dense = count < parallel_work && output.is_dense();
-  for (int i = 0; i < arity; ++i) {
-    data[i] = inputs[i].data;
-    dense = dense && inputs[i].shape.elements() == count && inputs[i].is_dense();
-  }
-  if (dense) return loop(count, output.data, data.data());
+  for (int i = 0; i < arity; ++i) data[i] = inputs[i].data;
+  data[arity] = output.data;
+  if (count < parallel_work && output.is_dense() && map_directly(loop, inputs, count, output.data))
+    return;
 
   Instruction instruction{.loop = loop, .output = arity, .input_count = arity};
   for (int i = 0; i < arity; ++i) instruction.inputs[i] = static_cast<std::uint8_t>(i);
-  data[arity] = output.data;
   Strips(inputs, {&output, 1}, 0).run({&instruction, 1}, data.data());
 }
 

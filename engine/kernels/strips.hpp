@@ -36,7 +36,8 @@ class Strips {
 
  private:
   struct Operand {
-    Shape strides;
+    Index line_step;  // in elements
+    Index step;
     Index element_bytes;
     PatchCopy gather;  // null if it can be used where it lies
   };
@@ -45,6 +46,7 @@ class Strips {
                  Index end) const;
 
   PooledVector<Operand> operands_;
+  PooledVector<Shape> strides_;  // of the outputs, and then of each input
   int temporaries_;
   Shape shape_;  // [outer axes..., lines, width]
   Index lines_ = 1;
@@ -53,7 +55,7 @@ class Strips {
   Index down_ = 1;
   Index count_ = 0;  // strips along a line, down the lines, and in all
   Index buffer_bytes_ = 0;
-  bool is_one_dense_strip_ = false;
+  bool is_flat_ = false;  // every operand is one dense run
 };
 
 // output = loop(inputs...), with broadcasting.

@@ -69,7 +69,7 @@ Tensors ViewOp::evaluate(const Tensors& inputs, const Types& types) const {
   const std::optional<Window> found = window(input.view, types[0].shape);
   if (!found) return evaluate(copy_op()->evaluate(inputs, {input.view}), types);
   void* start = kernels::offset_by(input.view.data, found->offset * size_of(input.view.dtype));
-  return {Tensor({types[0], found->strides, start}, input.storage)};
+  return {inputs[0].window({types[0], found->strides, start})};
 }
 
 void ViewOp::run(Views /*inputs*/, Views /*outputs*/) const {
