@@ -1,6 +1,7 @@
 // The size estimates behind tiling: whether to, how many rows at a time, and in which layout.
 #include <algorithm>
 #include <bit>
+#include <reel/engine/compile/merged_ops.hpp>
 #include <reel/engine/compile/plan.hpp>
 #include <reel/engine/compile/row_axis.hpp>
 #include <reel/engine/compile/tiled.hpp>
@@ -8,6 +9,7 @@
 #include <reel/engine/kernels/machine.hpp>
 #include <reel/engine/kernels/memory.hpp>
 #include <reel/engine/kernels/threads.hpp>
+#include <reel/engine/ops/matmul.hpp>
 #include <reel/engine/ops/views.hpp>
 
 namespace reel::compiler {
@@ -44,6 +46,8 @@ bool wants_rows_last(const Region& region, Index lanes) {
     const Shape& shape = region.body.shape(step.outputs[0]);
     if (axis < 0 || shape.elements() == 0) continue;
     if (shape[axis] != region.rows || shape.rank() > 3) return false;
+    const bool is_product = step.as<SumOfProducts>() || step.as<Matmul>();
+    if (is_product && shape.rank() > 2) return false;  // its lanes lie within one matrix
     const Index width = shape[shape.rank() - 1];
     const auto work = static_cast<double>(work_of(region.body, step));
     filled += work;

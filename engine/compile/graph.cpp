@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <reel/engine/compile/graph.hpp>
 #include <reel/engine/error.hpp>
+#include <reel/engine/ops/elementwise.hpp>
+#include <reel/engine/ops/view_rules.hpp>
 
 namespace reel::compiler {
 namespace {
@@ -13,16 +15,17 @@ std::string labels_of(const Graph& graph, const Ids& values) {
   return fmt::format("{}", fmt::join(labels, ", "));
 }
 
-std::string list_steps(const Graph& graph, const std::string& indent) {
+// The steps inside a fused one have its shape, so `with_types` is off for them.
+std::string list_steps(const Graph& graph, const std::string& indent, bool with_types) {
   std::string text;
   for (const Step& step : graph.steps) {
     const std::string line = indent + to_string(graph, step);
     const auto* merged = step.as<MergedOp>();
-    if (merged && merged->body()) {
-      text += line + "\n" + list_steps(*merged->body(), indent + "    ");
-    } else {
-      text += fmt::format("{:<56} {}\n", line, to_string(graph.values[step.outputs[0]].type));
-    }
+    const Graph* body = merged ? merged->body() : nullptr;
+    const bool has_one_shape = !body || step.op->name() == "fused";
+    const std::string type = to_string(graph.values[step.outputs[0]].type);
+    text += with_types && has_one_shape ? fmt::format("{:<56} {}\n", line, type) : line + "\n";
+    if (body) text += list_steps(*body, indent + "    ", !has_one_shape);
   }
   return text;
 }
@@ -98,6 +101,15 @@ void MergedOp::run(Views /*inputs*/, Views /*outputs*/) const {
 }
 Tensors MergedOp::backward(const Backward& /*step*/) const { fail(name(), "runs only in a plan."); }
 
+bool MergedOp::may_throw() const {
+  return body() && std::ranges::any_of(body()->steps, compiler::may_throw);
+}
+
+bool may_throw(const Step& step) {
+  if (const auto* bindable = step.as<kernels::Bindable>()) return bindable->may_throw();
+  return !step.as<ViewOp>() && !step.as<ElementwiseOp>() && step.op != copy_op();
+}
+
 std::string label_of(const Graph& graph, int value) {
   if (const auto number = graph.number(value)) return fmt::format("{:.6g}", *number);
   return fmt::format("%{}", graph.values[value].label);
@@ -114,7 +126,7 @@ std::string to_string(const Graph& graph) {
     text += fmt::format("{:<56} {}\n", label_of(graph, input) + " = input",
                         to_string(graph.values[input].type));
   }
-  return text + list_steps(graph, "") + "return " + labels_of(graph, graph.outputs) + "\n";
+  return text + list_steps(graph, "", true) + "return " + labels_of(graph, graph.outputs) + "\n";
 }
 
 }  // namespace reel::compiler

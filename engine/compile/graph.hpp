@@ -54,7 +54,10 @@ class MergedOp : public Op, public kernels::Bindable {
   void run(Views inputs, Views outputs) const final;
   Tensors backward(const Backward& step) const final;
   bool accepts_strides() const final { return true; }
+  bool may_throw() const override;
 };
+
+bool may_throw(const Step& step);
 
 std::string label_of(const Graph& graph, int value);
 std::string to_string(const Graph& graph, const Step& step);

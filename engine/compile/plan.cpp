@@ -108,6 +108,7 @@ Plan::Plan(const Graph& graph, Views inputs, Views outputs, bool reuse)
   arena.take(most_addresses * Index{sizeof(void*)});
 
   assign_slots(layout, reuse, arena, [&](const PlacedStep& placed, const auto& slots) {
+    if (may_throw(placed.step)) last_that_may_throw_ = std::ssize(calls_);
     Call& call = calls_.emplace_back(Call{.step = placed.step});
     for (const auto* places : {&placed.inputs, &placed.outputs}) {
       for (const auto& [buffer, offset, view] : *places) {
@@ -131,6 +132,7 @@ bool Plan::can_overwrite(int input, int output) const {
   const auto writes = [&](const Address& address) { return address.base == base; };
   const auto writer = std::ranges::find_if(
       calls_, [&](const Call& call) { return std::ranges::any_of(call.addresses, writes); });
+  if (writer - calls_.begin() <= last_that_may_throw_) return false;
   if (writer - calls_.begin() != last_read) return writer - calls_.begin() > last_read;
 
   // One call does both, so it must read each element just where it will write it.

@@ -36,6 +36,7 @@ class Plan {
   std::vector<Call> calls_;
   Tensors constants_;  // keeps them alive
   Ids last_calls_;     // for each input and output, the last call that touches it, or -1
+  Index last_that_may_throw_ = -1;
   int input_count_;
   int arena_base_;
   Index arena_bytes_ = 0;

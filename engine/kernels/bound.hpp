@@ -22,6 +22,9 @@ class Bindable {
 
   // Whether an output may use the memory of an input with the same layout.
   virtual bool can_overwrite(int /*input*/, int /*output*/) const { return false; }
+
+  // State is overwritten only after the last call that may throw, so that an error loses nothing.
+  virtual bool may_throw() const { return true; }
 };
 
 }  // namespace reel::kernels

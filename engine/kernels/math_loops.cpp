@@ -24,7 +24,7 @@ HWY_INLINE Vector<T> horner(Vector<T> x, const std::array<T, Count>& coefficient
 }
 
 // Networks spend much of their time in tanh, and this one is several times faster than SLEEF's,
-// within 3 ULP. Write 2|x| = n log 2 + r with |r| <= (log 2) / 2, and exp(r) = (E + O) / (E - O),
+// within 5 ULP. Write 2|x| = n log 2 + r with |r| <= (log 2) / 2, and exp(r) = (E + O) / (E - O),
 // where E and O are the even and odd parts of a Pade approximant. Then with s = 2^-n,
 //   tanh |x| = ((1 - s) E + (1 + s) O) / ((1 + s) E + (1 - s) O),
 // which needs one division and does not cancel near 0.

@@ -34,6 +34,7 @@ class ReducingOp : public Op, public kernels::Bindable {
       reduction.run(data[0], data[1]);
     }};
   }
+  bool may_throw() const override { return false; }
   Splits splits(const Types& inputs, const Types& /*outputs*/) const override {
     Splits splits;
     for (int axis = 0; axis < inputs[0].shape.rank(); ++axis) {

@@ -2,6 +2,7 @@
 #include <cmath>
 #include <cstring>
 #include <memory>
+#include <ostream>
 #include <reel/engine/kernels/machine.hpp>
 #include <reel/engine/kernels/threads.hpp>
 #include <reel/tests/support/testing.hpp>
@@ -69,7 +70,7 @@ Verdict fails_with(const std::function<void()>& action,
 void on_every_target(const std::function<void()>& action) {
   const auto restore = on_leaving([before = simd_target()] { set_simd_target(before); });
   for (const std::string& target : simd_targets()) {
-    INFO("SIMD target ", target.c_str());
+    INFO("SIMD target " << target);
     set_simd_target(target);
     action();
   }

@@ -1,0 +1,114 @@
+// What a compiled function sees, changes and refuses.
+#include <reel/engine/engine.hpp>
+#include <reel/tests/support/testing.hpp>
+#include <thread>
+
+namespace reel::testing {
+namespace {
+
+const Tensor& outside() {
+  static const Tensor value = scalar(100);
+  return value;
+}
+
+Tensor accumulate(Tensor& total, const Tensor& x) {
+  total = 2 * total + x;
+  return sum(total);
+}
+
+Tensor dropout(Rng& rng, const Tensor& x) { return x * rng.bernoulli(x.shape(), 0.5); }
+
+}  // namespace
+
+TEST_CASE("state is written back, and a copy of it is a snapshot") {
+  const auto step = compile(accumulate);
+  Tensor total = zeros({3});
+  step(total, ones({3}));
+  const Tensor snapshot = total;
+  step(total, ones({3}));
+  const Tensor part = slice(total, 0, 0, 2);
+  const Tensor result = step(total, ones({3}));
+  step(total, total);
+  CHECK(close(snapshot, 1));
+  CHECK(close(part, 3));
+  CHECK(close(result, 21));
+  CHECK(close(total, 21));
+  CHECK(step.recordings() == 1);
+}
+
+TEST_CASE("states may be swapped, transposed in place and returned") {
+  const auto turn = compile([](Tensor& a, Tensor& b) {
+    Tensor old = a;
+    a = transpose(b) + b;
+    b = transpose(old);
+    return old;
+  });
+  Tensor a = matrix({{1, 2}, {3, 4}});
+  Tensor b = matrix({{5, 6}, {7, 8}});
+  CHECK(close(turn(a, b), matrix({{1, 2}, {3, 4}})));
+  CHECK(close(a, matrix({{10, 13}, {13, 16}})));
+  CHECK(close(b, matrix({{1, 3}, {2, 4}})));
+}
+
+TEST_CASE("new shapes and settings record again, into a bounded cache") {
+  const auto scale = compile([](In x, double factor) { return factor * x; });
+  CHECK(close(scale(ones({2}), 3), 3));
+  CHECK(close(scale(ones({2}), 4), 4));
+  CHECK(close(scale(2 * ones({2}), 3), 6));
+  CHECK(scale.recordings() == 2);
+  for (Index length = 3; length < 23; ++length) CHECK(close(scale(ones({length}), 3), 3));
+  scale(ones({2}), 3);
+  CHECK(scale.recordings() == 23);
+}
+
+TEST_CASE("a tensor from outside is refused") {
+  outside();
+  const auto add = compile([](In x) { return x + outside(); });
+  CHECK(fails_with([&] { add(scalar(1)); }, {"from outside", "Pass it as an argument"}));
+}
+
+TEST_CASE("a branch on a value is refused, or runs eagerly in a driver") {
+  const auto ramp = [](In x) { return x.item() < 0 ? 0 * x : x; };
+  CHECK(fails_with([&] { compile(ramp)(scalar(-1.3)); }, {"no value", "where"}));
+  const auto driven = compile_closure([&](In x) { return grad(ramp, x); });
+  CHECK(close(driven(scalar(-1.3)), 0));
+  CHECK(close(driven(scalar(1.34)), 1));
+  CHECK(driven.eager_reason().find("where") != std::string::npos);
+}
+
+TEST_CASE("a counter that a replay would not advance is refused") {
+  int count = 0;
+  const auto counted = compile([](int& calls, In x) { return x + ++calls; });
+  CHECK(fails_with([&] { counted(count, scalar(1)); }, {"plain number", "tensors"}));
+}
+
+TEST_CASE("a replay draws afresh, from any thread, just as eager code does") {
+  const auto compiled = compile(dropout);
+  const Tensor x = ones({100});
+  Rng eager(7);
+  Rng replayed(7);
+  const Tensor first = compiled(replayed, x);
+  Tensor second;
+  std::thread([&] { second = compiled(replayed, x); }).join();
+  CHECK_FALSE(same_bits(first, second));
+  CHECK(same_bits(first, dropout(eager, x)));
+  CHECK(same_bits(second, dropout(eager, x)));
+}
+
+TEST_CASE("a compiled function under a tape is differentiated") {
+  const auto inner = compile([](In x) { return x * sin(x); });
+  CHECK(check_gradient(inner, tensor({0.5, 2})).passed);
+}
+
+TEST_CASE("an error in a replay leaves the function usable and the state whole") {
+  const auto pick = compile([](Tensor& count, In x, In positions) {
+    count += 1;
+    return gather(x + count, positions);
+  });
+  Tensor count = scalar(0);
+  CHECK(fails_with([&] { pick(count, ones({2}), indices({5})); }, {"index 5"}));
+  CHECK(close(count, 0));
+  CHECK(close(pick(count, ones({2}), indices({1})), 2));
+}
+
+}  // namespace reel::testing
