@@ -49,7 +49,7 @@ TextSample choose_delimiter(std::string_view head) {
                                 head.find('\n') == std::string_view::npos
                             ? '\r'
                             : '\n';
-  const TextSample whole_lines = take_sample(head, {Dialect::no_delimiter, line_end});
+  TextSample whole_lines = take_sample(head, {Dialect::no_delimiter, line_end});
   std::optional<TextSample> best;
   for (const char delimiter : {'\t', ';', ',', '|', ' '}) {
     if (head.find_first_of(delimiter == ' ' ? " \t" : std::string{delimiter}) == head.npos)

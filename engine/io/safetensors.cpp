@@ -78,7 +78,7 @@ Safetensors read_safetensors(const std::string& path) {
     fail(file.name(), "the file's header is damaged: {}", error.what());
   }
 
-  std::ranges::stable_sort(entries, {}, &Entry::range);
+  std::ranges::sort(entries, {}, &Entry::range);
   const Index start = length_bytes + length;
   Index end = 0;
   for (const auto& [name, type, lengths, range] : entries) {
@@ -99,8 +99,9 @@ Safetensors read_safetensors(const std::string& path) {
 void write_safetensors(const std::string& path, const Safetensors& contents) {
   require_distinct_names("write_safetensors", contents.tensors);
   NamedTensors tensors = contents.tensors;  // widest first, so that each is aligned to its type
-  std::ranges::stable_sort(tensors, std::greater{},
-                           [](const NamedTensor& entry) { return size_of(entry.tensor.dtype()); });
+  std::ranges::sort(tensors, {}, [](const NamedTensor& entry) {
+    return std::pair(-size_of(entry.tensor.dtype()), std::string_view(entry.name));
+  });
 
   Json header = Json::object();
   if (!contents.metadata.empty()) header[metadata_key] = contents.metadata;
