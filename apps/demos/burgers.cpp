@@ -50,9 +50,17 @@ void run(Demo& demo) {
       .trial = [](const Tensor& net, const Tensors& at) { return trial(net, at[0], at[1]); },
   };
   nn::PinnOptions options{.seed = demo.seed};
-  options.points = demo.choose<Index>(500, options.points, 2 * options.points);
-  options.adam_steps = demo.choose<Index>(200, options.adam_steps, options.adam_steps);
-  options.newton_steps = demo.choose<Index>(300, options.newton_steps, 6 * options.newton_steps);
+  if (demo.effort == Effort::quick) {
+    options = {.hidden = {12, 12, 12},
+               .points = 1000,
+               .adam_steps = 200,
+               .newton_steps = 800,
+               .resample_every = 40,
+               .seed = demo.seed};
+  } else if (demo.effort == Effort::longest) {
+    options.points *= 2;
+    options.newton_steps *= 6;
+  }
   options.monitor = [&](const nn::PinnProgress& now) {
     return demo.progress(now.step, now.steps, "loss", now.loss);
   };

@@ -79,12 +79,14 @@ std::string aligned(const Listing& table, std::size_t most_rows) {
   for (std::size_t column = 0; !rows.empty() && column < rows[0].size(); ++column) {
     std::size_t width = 1;
     bool has_numbers = false;
+    bool has_words = false;
     for (const Values& row : rows) {
       width = std::max(width, characters_in(to_string(row[column])));
       has_numbers |= row[column].is_number();
+      has_words |= table.header.empty() && !row[column].is_number();
     }
     for (std::size_t i = 0; i < rows.size(); ++i) {
-      lines[i] += fmt::format(fmt::runtime(has_numbers ? "  {:>{}}" : "  {:<{}}"),
+      lines[i] += fmt::format(fmt::runtime(has_numbers && !has_words ? "  {:>{}}" : "  {:<{}}"),
                               without_controls(to_string(rows[i][column])), width);
     }
   }

@@ -22,6 +22,11 @@ constexpr auto grey_shades = "0 'black', 1 'white'";
 constexpr auto common_settings = R"(
 set border 3 back lc rgb '#8c959f'
 set tics nomirror out scale 0.5, 0.25 textcolor rgb '#57606a'
+set xtics offset 0, 0.3
+set ytics offset 0.4, 0
+set cbtics offset -0.4, 0
+set xlabel offset 0, 0.7
+set ylabel offset 1, 0
 set grid back lt 1 lc rgb '#eaeef2'
 set key below center horizontal Left reverse samplen 1.5 width 1
 set errorbars 0.5
@@ -33,13 +38,18 @@ std::string colour_of(const Series& series, double opacity = 1) {
                      series.colour < 0 ? "24292f" : palette[series.colour % palette.size()]);
 }
 
+bool is_counting(const Tensor& x) {  // 1, 2, 3, ..., given that it is evenly spaced
+  return x.at({0}) == 1 && x.at({x.size() - 1}) == static_cast<double>(x.size());
+}
+
 class Script {
  public:
   Script(const Plot::Content& plot, int width, int height) : plot_(plot), width_(width) {
     set("terminal svg size {},{} dynamic noenhanced font 'Helvetica,12' background 'white'", width,
         height);
     text_ += common_settings;
-    if (!plot.title.empty()) set("title {} font 'Helvetica:Bold,13'", stand_in(plot.title));
+    if (!plot.title.empty())
+      set("title {} font 'Helvetica Bold,13' offset 0, -0.5", stand_in(plot.title));
     if (plot.equal_axes) set("size ratio -1");
     set_scale("x", plot.x);
     set_scale("y", plot.y);
@@ -50,9 +60,10 @@ class Script {
 
   Drawing draw() const {
     if (points_ == 0) return {.note = "it has no finite numbers within its scales."};
-    Drawing drawing =
-        draw_with({"gnuplot", "--default-settings"},
-                  fmt::format("{}plot {}\n", text_, fmt::join(elements_, ", ")), "gnuplot-nox");
+    // Unless it is named as a file, gnuplot reads standard input one byte at a time.
+    Drawing drawing = draw_with(
+        {"gnuplot", "--default-settings", "/dev/stdin"},
+        fmt::format("{}plot {}\n{}", text_, fmt::join(elements_, ", "), data_), "gnuplot-nox");
     if (drawing.svg.empty()) return drawing;
     // A browser would show gnuplot's names for the series as tooltips.
     const std::string svg =
@@ -88,7 +99,7 @@ class Script {
   void set_scale(const char* axis, const Scale& scale) {
     if (!scale.label.empty()) set("{}label {}", axis, stand_in(scale.label));
     if (scale.logarithmic) set("logscale {}", axis);
-    set("format {} '%g'", axis);
+    set("format {} '{}'", axis, scale.logarithmic ? "%g" : "%.9g");
     if (scale.range) set("{}range [{:e}:{:e}]", axis, scale.range->first, scale.range->second);
   }
 
@@ -175,9 +186,14 @@ class Script {
 
   void set_ranges(const Series& series) {
     const Mark mark = series.mark;
-    if (mark == Mark::line || mark == Mark::curves || mark >= Mark::heat_map) set("autoscale xfix");
-    if (mark >= Mark::heat_map) set("autoscale yfix");
-    if (mark == Mark::image) text_ += "unset border; unset tics; unset colorbox\n";
+    const bool is_curve = mark == Mark::line || mark == Mark::curves;
+    if (is_curve && !plot_.x.logarithmic) set("autoscale xfix");
+    if (mark >= Mark::heat_map) set("autoscale fix");
+    if (mark == Mark::heat_map && series.x.size() <= 8 && is_counting(series.x)) set("xtics 1");
+    if (mark == Mark::heat_map && series.y.size() <= 8 && is_counting(series.y)) set("ytics 1");
+    if (mark == Mark::image) text_ += "set border 15; unset tics; unset colorbox\n";
+    if (mark == Mark::error_bars && !plot_.x.logarithmic)
+      set("offsets graph 0.03, graph 0.03, 0, 0");
     const bool stands_on_zero = mark == Mark::bars || mark == Mark::histogram;
     if (stands_on_zero && !plot_.y.logarithmic && !plot_.y.range) set("yrange [*<0:0<*]");
   }
@@ -188,10 +204,10 @@ class Script {
     thinned_ |= block.thinned;
     set_ranges(series);
     if (series.value.defined()) set_shades(series);
-    std::string source = "keyentry";
+    const char* source = "keyentry";
     if (series.mark != Mark::horizontal && series.mark != Mark::vertical) {
-      source = fmt::format("$data{}", elements_.size());
-      text_ += fmt::format("{} << END\n{}END\n", source, block.lines);
+      source = "'-'";
+      data_ += block.lines + "e\n";
       points_ += block.points;
     }
     elements_.push_back(fmt::format("{} {} title {}", source, style_of(series, block.points),
@@ -202,6 +218,7 @@ class Script {
   std::size_t width_;
   std::string text_;
   Strings elements_;  // of the plot command
+  std::string data_;  // which follows it
   Strings labels_;    // by the number in their stand-in
   Index points_ = 0;
   int bars_drawn_ = 0;

@@ -1,4 +1,4 @@
-// A series as the lines of a gnuplot data block, cut down to what a picture can show.
+// A series as lines of gnuplot data, cut down to what a picture can show.
 #pragma once
 
 #include <reel/apps/report/plot.hpp>
