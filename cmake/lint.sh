@@ -50,7 +50,9 @@ root=$root awk -v work="$work" '
     delete wanted[field[4]]
     sub(/,$/, "")
     print (count++ ? "," : "") "{" directory command $0 "}"
-    print field[4], relative(command) > (work "/flags")
+    flags = relative(command)
+    gsub(/[\\"]/, "", flags)  # a path with a space in it is quoted
+    print field[4], flags > (work "/flags")
   }
   END { print "]"; for (source in wanted) print source > (work "/unbuilt") }
 ' "$work/sources" build/compile_commands.json >"$work/compile_commands.json"
