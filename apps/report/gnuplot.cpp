@@ -28,7 +28,7 @@ set cbtics offset -0.4, 0
 set xlabel offset 0, 0.7
 set ylabel offset 1, 0
 set grid back lt 1 lc rgb '#eaeef2'
-set key below center horizontal Left reverse samplen 1.5 width 1
+set key below center horizontal Left reverse samplen 1.5 width 1 height 1
 set errorbars 0.5
 set rgbmax 1
 )";
