@@ -4,7 +4,10 @@
 //   struct Line { Tensor slope, intercept; };
 //   Line gradient = grad(loss, line);
 //
-// A class with constructors lists its members: `auto fields() { return std::tie(weight, bias); }`.
+// A class with constructors lists its members:
+//
+//   constexpr auto fields() { return std::tie(weight, bias); }
+//
 // Numbers, enums, strings, shapes and function pointers are settings. Any other member fails to
 // compile, so that nothing is silently left untrained.
 #pragma once

@@ -22,7 +22,7 @@ class Rng {
   // A generator independent of this one and of its other splits, such as one for each chain.
   Rng split();
 
-  auto fields() { return std::tie(state_); }
+  constexpr auto fields() { return std::tie(state_); }
 
  private:
   Tensor draw(const Type& type);

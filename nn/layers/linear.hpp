@@ -28,7 +28,7 @@ struct Linear {
   Linear(Tensor weights, Tensor biases) : weight(std::move(weights)), bias(std::move(biases)) {}
 
   Tensor operator()(const Tensor& x) const;
-  auto fields() { return std::tie(weight, bias); }
+  constexpr auto fields() { return std::tie(weight, bias); }
 
   Tensor weight;  // [inputs, outputs]
   Tensor bias;    // [outputs], or undefined
@@ -48,7 +48,7 @@ struct Mlp {
   Mlp(const std::vector<Index>& widths, Rng& rng, const MlpOptions& options = {});
 
   Tensor operator()(const Tensor& x) const;
-  auto fields() { return std::tie(layers, activation); }
+  constexpr auto fields() { return std::tie(layers, activation); }
 
   std::vector<Linear> layers;
   Activation activation = tanh;

@@ -37,7 +37,7 @@ class Sgd : public Optimizer<Sgd> {
   }
 
   void step(Tensors& values, const Tensors& gradients);
-  auto fields() { return std::tie(learning_rate, velocities_, options_); }
+  constexpr auto fields() { return std::tie(learning_rate, velocities_, options_); }
 
   State learning_rate;  // a scalar, which a schedule may replace
 
@@ -67,7 +67,7 @@ class Adam : public Optimizer<Adam> {
   }
 
   void step(Tensors& values, const Tensors& gradients);
-  auto fields() { return std::tie(learning_rate, steps_, means_, squares_, options_); }
+  constexpr auto fields() { return std::tie(learning_rate, steps_, means_, squares_, options_); }
 
   State learning_rate;  // a scalar, which a schedule may replace
 
