@@ -57,6 +57,24 @@ struct Totals {
   }
 };
 
+// Where a sweep starts: each output has its seed for a gradient, and nothing else has one yet.
+Totals seeded(const Dependence& dependence, const Tensors& outputs, const Tensors& seeds) {
+  Totals totals{Tensors(dependence.slots()), Tensors(dependence.slots())};
+  if (seeds.size() != outputs.size()) {
+    fail("gradient", "needs {} seeds or tangents, got {}.", outputs.size(), seeds.size());
+  }
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    if (seeds[i].shape() != outputs[i].shape()) {
+      fail("gradient", "needs a seed or tangent of shape {}, like the tensor it is for, got {}.",
+           outputs[i].shape(), seeds[i].shape());
+    }
+    if (!dependence.contains(outputs[i])) continue;
+    totals.add(dependence.slot(outputs[i]), cast(seeds[i], outputs[i].dtype()), {});
+  }
+  return totals;
+}
+
+// One node's share of the chain rule: take its outputs' gradients, and add to those of its inputs.
 void step_back(const Node& node, const Dependence& dependence, Totals& totals) {
   const Index slot = dependence.slot(node.outputs[0]);
   const auto incoming = std::span(totals.gradients).subspan(slot, node.outputs.size());
@@ -77,6 +95,7 @@ void step_back(const Node& node, const Dependence& dependence, Totals& totals) {
 
 bool Backward::needs(std::size_t input) const { return dependence.contains(inputs[input]); }
 
+// One walk forwards from the earliest input: a value is marked if it was made from a marked one.
 Dependence::Dependence(const Recording& recording, const Tensors& inputs)
     : recording_(recording),
       first_node_(std::ssize(recording.nodes)),
@@ -104,18 +123,7 @@ Tensors sweep(Recording& recording, const Tensors& outputs, const Tensors& seeds
               const Tensors& inputs, bool free_nodes) {
   const Index last_node = std::ssize(recording.nodes) - 1;  // the rules will append more
   const Dependence dependence(recording, inputs);
-  Totals totals{Tensors(dependence.slots()), Tensors(dependence.slots())};
-  if (seeds.size() != outputs.size()) {
-    fail("gradient", "needs {} seeds or tangents, got {}.", outputs.size(), seeds.size());
-  }
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
-    if (seeds[i].shape() != outputs[i].shape()) {
-      fail("gradient", "needs a seed or tangent of shape {}, like the tensor it is for, got {}.",
-           outputs[i].shape(), seeds[i].shape());
-    }
-    if (!dependence.contains(outputs[i])) continue;
-    totals.add(dependence.slot(outputs[i]), cast(seeds[i], outputs[i].dtype()), {});
-  }
+  Totals totals = seeded(dependence, outputs, seeds);
 
   for (Index n = last_node; n >= dependence.first_node(); --n) {
     Node& node = recording.nodes[n];

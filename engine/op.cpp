@@ -47,6 +47,8 @@ Tensors Op::evaluate(const Tensors& inputs, const Types& types) const {
   return outputs;
 }
 
+// Every op goes through here: check the shapes, compute the numbers, and add a node to the tape if
+// an input is on it. Under `compile` there are no numbers yet, so the op is only noted down.
 Tensors call(const OpPointer& op, Tensors inputs) {
   const Types types = op->shape_rule(inputs);
   Recording* recording = Recording::current();

@@ -51,6 +51,7 @@ Tensor Tape::watch(const Tensor& x) {
   if (!is_floating(x.dtype())) fail("watch", "needs floats, got {}. Is a cast missing?", x.type());
   const OpPointer op = std::make_shared<Watch>();
   Tensor watched = call_one(op, x);
+  // `call` has recorded it already if x was on the tape, as in a nested derivative.
   if (!recording_->holds(watched)) recording_->append(op, {x}, {watched});
   return watched;
 }
@@ -88,7 +89,8 @@ Tensors Tape::pull_back(const Tensors& outputs, const Tensors& seeds, const Tens
 Tensors Tape::push_forward(const Tensors& inputs, const Tensors& tangents, const Tensors& outputs) {
   Tensors seeds;
   for (const Tensor& output : outputs) seeds.push_back(watch(zeros_like(output)));
-  return pull_back(pull_back(outputs, seeds, inputs), tangents, seeds);
+  const Tensors gradients = pull_back(outputs, seeds, inputs);  // g = J' v
+  return pull_back(gradients, tangents, seeds);
 }
 
 Untaped::Untaped() : hidden_(std::exchange(open_recording, nullptr)) {}
