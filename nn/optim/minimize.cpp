@@ -7,8 +7,8 @@
 namespace reel::nn {
 namespace {
 
-constexpr Index max_idle_iterations =
-    30;  // in a row, that lower neither the value nor the gradient
+// In a row, that lower neither the value nor the gradient.
+constexpr Index max_idle_iterations = 30;
 
 struct Point {
   Tensor x;
@@ -16,6 +16,7 @@ struct Point {
   Tensor gradient;
   double gradient_norm = value;
   double rounding = 0;  // the likely error in the value
+  double decrease = 0;  // from the point before
 };
 
 Point evaluate(const Objective& objective, const Tensor& x, MinimizeReport& report) {
@@ -44,14 +45,18 @@ std::optional<Point> advance(const Objective& objective, const Point& here,
     next = evaluate(objective, here.x + step * direction, report);
     return LinePoint{step, next.value, dot(direction, next.gradient).item()};
   };
-  // With no curvature to go on, the first trial has length 1.
-  const double first_step = inverse_hessian.is_identity() ? 1 / std::sqrt(-slope) : 1;
+  // With no curvature to go on, the first trial has length 1. Otherwise it is the whole step, or
+  // the step at which a parabola gains what the last one did (Nocedal and Wright, equation 3.60).
+  const double repeat = here.decrease > here.rounding ? 2.02 * here.decrease / -slope : 1;
+  const double first_step =
+      inverse_hessian.is_identity() ? 1 / std::sqrt(-slope) : std::min(1.0, repeat);
   const auto found = wolfe_search(along, {0, here.value, slope}, first_step, here.rounding);
   if (!found) return std::nullopt;
   if (found->slope > slope) {
     inverse_hessian.update(found->step * direction, next.gradient - here.gradient,
                            -found->step * found->step * slope);
   }
+  next.decrease = here.value - next.value;
   return next;
 }
 

@@ -41,14 +41,14 @@ struct PinnProgress {
 };
 
 struct PinnOptions {
-  std::vector<Index> hidden = {20, 20, 20};
+  std::vector<Index> hidden = {16, 16, 16, 16};
   Index points = 4000;
   Index condition_points = 200;  // for each condition
   Index adam_steps = 1000;
   double learning_rate = 5e-3;
-  Index newton_steps = 5000;
+  Index newton_steps = 10000;
   Method method = Method::broyden;
-  Index resample_every = 250;  // steps; new points gather where the residual is large
+  Index resample_every = 100;  // steps; new points gather where the residual is large
   std::uint64_t seed = 0;
   std::function<bool(const PinnProgress&)> monitor;  // return false to stop
 };

@@ -19,7 +19,7 @@ nn::PinnOptions small() {
           .points = 100,
           .condition_points = 1,
           .adam_steps = 100,
-          .newton_steps = 300};
+          .newton_steps = 600};
 }
 
 Verdict solves(const nn::PinnProblem& problem) {
