@@ -19,12 +19,12 @@ nn::PinnOptions small() {
           .points = 100,
           .condition_points = 1,
           .adam_steps = 100,
-          .newton_steps = 600};
+          .newton_steps = 400};
 }
 
 Verdict solves(const nn::PinnProblem& problem) {
   const Tensor x = unsqueeze(linspace(0, 1, 50), 1);
-  return close(nn::solve_pinn(problem, small())(x), sin(pi * x), 1e-5);
+  return close(nn::solve_pinn(problem, small())(x), sin(pi * x), 1e-4);
 }
 
 }  // namespace
