@@ -1,0 +1,51 @@
+#include <algorithm>
+#include <cmath>
+#include <reel/engine/error.hpp>
+#include <reel/engine/ops.hpp>
+#include <reel/prob/regression/cross_validation.hpp>
+
+namespace reel::prob {
+namespace {
+
+Fold cut_out(const Tensor& order, Index start, Index stop) {
+  return {concat({slice(order, 0, 0, start), slice(order, 0, stop, to_end)}),
+          slice(order, 0, start, stop)};
+}
+
+}  // namespace
+
+Folds k_fold(Index rows, Index folds, Rng& rng) {
+  if (folds < 2 || folds > rows) {
+    fail("k_fold", "needs from 2 folds to one for each row, got {} for {} rows", folds, rows);
+  }
+  const Tensor order = rng.permutation(rows);
+  Folds all;
+  for (Index fold = 0; fold < folds; ++fold) {
+    all.push_back(cut_out(order, fold * rows / folds, (fold + 1) * rows / folds));
+  }
+  return all;
+}
+
+Fold hold_out(Index rows, double test_fraction, Rng& rng) {
+  if (rows < 2 || !(test_fraction > 0 && test_fraction < 1)) {
+    fail("hold_out", "needs 2 rows or more and a fraction between 0 and 1, got {} and {}", rows,
+         test_fraction);
+  }
+  const Index wanted = std::llround(test_fraction * static_cast<double>(rows));
+  return cut_out(rng.permutation(rows), 0, std::clamp<Index>(wanted, 1, rows - 1));
+}
+
+Prediction in_row_order(const std::vector<Prediction>& parts, const Folds& folds) {
+  Tensors rows;
+  for (const Fold& fold : folds) rows.push_back(fold.test);
+  const Tensor order = argsort(concat(rows));
+  const auto joined = [&](Tensor Prediction::* member) {
+    Tensors pieces;
+    for (const Prediction& part : parts) pieces.push_back(part.*member);
+    return gather(concat(pieces), order);
+  };
+  return {joined(&Prediction::mean), joined(&Prediction::model_variance),
+          joined(&Prediction::noise_variance)};
+}
+
+}  // namespace reel::prob
