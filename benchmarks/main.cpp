@@ -1,11 +1,15 @@
-// reel-bench WORKLOAD [key=value ...] [--threads N] [--json]
+// reel-bench WORKLOAD [key=value ...] [--threads N] [--json] [--quick]
+// reel-bench kernels [COMPARISON ...] [--simd TARGET] [--out DIR] [--no-report] [the same three]
 #include <fmt/format.h>
 #include <sys/resource.h>
 
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>
+#include <reel/benchmarks/kernels/kernels.hpp>
+#include <reel/benchmarks/quick.hpp>
 #include <reel/benchmarks/workload.hpp>
 #include <reel/engine/error.hpp>
+#include <reel/engine/kernels/machine.hpp>
 #include <reel/engine/kernels/threads.hpp>
 
 namespace reel::bench {
@@ -74,8 +78,23 @@ void run(const Workload& workload, const std::vector<std::string>& words, bool a
   fmt::print("{}\n", result.dump());
 }
 
+CLI::App* add_kernels_command(CLI::App& app, KernelOptions& options) {
+  CLI::App* command = app.add_subcommand("kernels", "Compare kernels, and say why they differ");
+  command->footer(
+      "It also takes --threads, --json and --quick.\n"
+      "Example: reel-bench kernels matmul sums --threads 1");
+  command->add_option("comparisons", options.comparisons, "Default: all")
+      ->check(CLI::IsMember(comparison_names()));
+  command->add_option("--simd", options.simd, "The instruction set. Default: the best")
+      ->transform(CLI::IsMember(simd_targets(), CLI::ignore_case));
+  command->add_option("--out", options.out, "Where the files go. Default: " + options.out)
+      ->type_name("DIR");
+  command->add_flag("--no-report", options.no_report, "Write no report and no plots");
+  return command;
+}
+
 int run_program(int argc, char** argv) {
-  CLI::App app{"Times Reel on whole workloads.", "reel-bench"};
+  CLI::App app{"Times Reel on whole workloads, and compares kernels.", "reel-bench"};
   app.footer("Example: reel-bench pinn width=33 points=5000 --threads 1");
   app.require_subcommand(1)->fallthrough();
   int threads = 0;
@@ -84,6 +103,7 @@ int run_program(int argc, char** argv) {
   app.add_option("--threads", threads, "Threads to use (default: all the usable cores)")
       ->check(CLI::Range(1, 256));
   app.add_flag("--json", as_json, "Print one JSON object");
+  app.add_flag("--quick", quick, "Time one call only: to see that it runs, not how fast");
   app.parse_complete_callback([&] { set_thread_count(threads); });
   for (const auto& entry : workloads()) {
     const Workload& workload = entry.second;
@@ -92,12 +112,20 @@ int run_program(int argc, char** argv) {
                         "variant=large, or any of" + describe(workload.defaults));
     command->callback([&] { run(workload, words, as_json); });
   }
+  app.add_subcommand("list", "Print the names of the workloads")->callback([] {
+    for (const auto& entry : workloads()) fmt::print("{}\n", entry.first);
+  });
+  KernelOptions kernel_options;
+  const CLI::App* kernels_command = add_kernels_command(app, kernel_options);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
-  return 0;
+  if (!kernels_command->parsed()) return 0;
+  kernel_options.json = as_json;
+  kernel_options.command_line = fmt::format("reel-bench {}", fmt::join(argv + 1, argv + argc, " "));
+  return compare_kernels(kernel_options);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <reel/benchmarks/quick.hpp>
 #include <reel/benchmarks/workload.hpp>
 #include <reel/engine/ops.hpp>
 
@@ -53,6 +54,7 @@ double seconds_for(const std::function<void()>& work) {
 }
 
 double steady_seconds(const std::function<void()>& work) {
+  if (quick) return seconds_for(work);
   Index units = 1;
   const auto block = [&] {
     for (Index unit = 0; unit < units; ++unit) work();
