@@ -98,10 +98,15 @@ void measure_machine(Bench& bench) {
   if (thread_count() > 1) thread_counts.push_back(thread_count());
 
   Results peak{"peak_gflops", "Arithmetic peak in float32", "GFLOP/s", "SIMD target"};
-  for (const std::string& target : simd_targets()) {
-    set_simd_target(target);
-    for (const int threads : thread_counts)
-      peak.set(target, threads_label(threads), peak_gflops(threads));
+  for (int round = 0; round < (quick ? 1 : 3);
+       ++round) {  // another program may hold a core for a while
+    for (const std::string& target : simd_targets()) {
+      set_simd_target(target);
+      for (const int threads : thread_counts) {
+        const std::string column = threads_label(threads);
+        peak.set(target, column, std::max(peak_gflops(threads), peak.figures[{target, column}]));
+      }
+    }
   }
 
   set_simd_target(simd_targets().front());

@@ -39,7 +39,7 @@ void reordered(Index m, Index k, Index n, const float* a, const float* b, float*
 
 // The same, on one block of B at a time, which stays in cache while every row of A uses it.
 void blocked(Index m, Index k, Index n, const float* a, const float* b, float* __restrict c) {
-  constexpr Index block_rows = 32;
+  constexpr Index block_rows = 8;  // 32 KiB in all, for the first-level cache
   constexpr Index block_columns = 1024;
   std::fill_n(c, m * n, 0.0F);
   for (Index left = 0; left < n; left += block_columns) {
@@ -83,10 +83,10 @@ struct Sizes {
   double bytes() const { return 4.0 * static_cast<double>(m * k + k * n + m * n); }
 };
 
-const std::vector<Sizes> shapes{{8, 8, 8},       {20, 20, 20},    {64, 64, 64},  // small
-                                {10000, 20, 20}, {20, 10000, 20}, {1, 1000, 1000},
-                                {1000, 1000, 1},                                        // skinny
-                                {256, 256, 256}, {512, 512, 512}, {1200, 1200, 1200}};  // large
+// Small, skinny (a layer on many rows, its weight's gradient, and two with a vector) and large.
+const std::vector<Sizes> shapes{
+    {8, 8, 8},       {20, 20, 20},    {64, 64, 64},    {10000, 20, 20}, {20, 10000, 20},
+    {1, 1000, 1000}, {1000, 1000, 1}, {256, 256, 256}, {512, 512, 512}, {1000, 1000, 1000}};
 
 void measure(Bench& bench, const Sizes& sizes, Results& speed) {
   const std::string shape = fmt::format("{}x{}x{}", sizes.m, sizes.k, sizes.n);
@@ -139,10 +139,11 @@ void plot_roofline(Bench& bench, const Results& speed, const std::vector<double>
 void compare_matmul(Bench& bench) {
   bench.explain(
       "The naive loop does one multiply-add at a time, each waiting for the last, and strides "
-      "across memory. Reordering lets the compiler use vectors, if rows are long enough. Blocking "
-      "keeps part of B in cache, which helps only once B has outgrown it. Both still load and "
-      "store C all the time. Reel's kernel and OpenBLAS hold a tile of C in registers, so that "
-      "each number loaded feeds several multiply-adds: that is what reaches the peak.");
+      "across memory. Reordering lets the compiler use vectors, if rows are long enough: with one "
+      "column it only adds overhead. Blocking keeps part of B in cache, which helps only once B "
+      "has outgrown it. Both still load and store C all the time. Reel's kernel and OpenBLAS hold "
+      "a tile of C in registers, so that each number loaded feeds several multiply-adds: that is "
+      "what reaches the peak.");
   bench.explain(
       "OpenBLAS copies large operands into the order in which it will read them, which pays when "
       "every side is long. A product with a vector uses each number once, so bandwidth limits "

@@ -93,6 +93,7 @@ void compare_passes(Bench& bench) {
   for (Index count = 32; count <= (quick ? 512 : 8192); count *= 16) measure(bench, count, figures);
   bench.table(figures.times);
   bench.table(figures.plans);
+  bench.table(figures.shares);
   bench.bars(figures.shares)
       .caption(
           "The hidden layers' products are the work that no pass can remove. At 100% a step "

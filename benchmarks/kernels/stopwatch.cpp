@@ -1,5 +1,7 @@
 #include <benchmark/benchmark.h>
 
+#include <algorithm>
+#include <cmath>
 #include <reel/benchmarks/kernels/stopwatch.hpp>
 #include <reel/benchmarks/quick.hpp>
 #include <reel/benchmarks/workload.hpp>
@@ -8,16 +10,16 @@ namespace reel::bench {
 namespace {
 
 constexpr int blocks = 5;
-constexpr double block_seconds = 0.01;
+constexpr double block_seconds = 0.008;
 
-struct MedianReporter : benchmark::BenchmarkReporter {
+struct FastestReporter : benchmark::BenchmarkReporter {
   bool ReportContext(const Context& /*context*/) override { return true; }
   void ReportRuns(const std::vector<Run>& runs) override {
     for (const Run& run : runs) {
-      if (run.aggregate_name == "median") seconds = run.GetAdjustedRealTime();
+      if (run.run_type == Run::RT_Iteration) seconds = std::min(seconds, run.GetAdjustedRealTime());
     }
   }
-  double seconds = 0;
+  double seconds = INFINITY;
 };
 
 }  // namespace
@@ -33,7 +35,7 @@ double seconds_per_call(const std::function<void()>& call) {
       ->Repetitions(blocks)
       ->UseRealTime()
       ->Unit(benchmark::kSecond);
-  MedianReporter reporter;
+  FastestReporter reporter;
   benchmark::RunSpecifiedBenchmarks(&reporter, ".");
   benchmark::ClearRegisteredBenchmarks();
   return reporter.seconds;

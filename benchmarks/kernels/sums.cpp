@@ -53,8 +53,9 @@ void compare_sums(Bench& bench) {
       "because each addition waits for the last and the compiler may not reorder them. A pairwise "
       "sum adds halves of like size, so its error grows like log n, and the halves can overlap in "
       "time. Kahan's sum is the most accurate, at four dependent operations for each number. "
-      "Reel's is pairwise over runs that it adds with vectors, so only bandwidth limits it. All "
-      "use one thread here, and each is checked against its own error bound.");
+      "Reel's is pairwise over runs that it adds with vectors, so bandwidth limits a long sum; on "
+      "a short one the cost of an eager op shows. All use one thread here, and each is checked "
+      "against its own error bound.");
   const OneThread one_thread;
   Results speed{"gb_per_second", "Speed of a sum", "GB/s", "numbers"};
   Results errors{"relative_error", "Error of a sum", "relative", "numbers"};
