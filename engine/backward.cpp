@@ -75,7 +75,8 @@ Totals seeded(const Dependence& dependence, const Tensors& outputs, const Tensor
 }
 
 // One node's share of the chain rule: take its outputs' gradients, and add to those of its inputs.
-void step_back(const Node& node, const Dependence& dependence, Totals& totals) {
+void step_back(const Node& node, const Dependence& dependence, Totals& totals,
+               const SweepObserver& observer) {
   const Index slot = dependence.slot(node.outputs[0]);
   const auto incoming = std::span(totals.gradients).subspan(slot, node.outputs.size());
   if (std::ranges::none_of(incoming, &Tensor::defined)) return;
@@ -86,8 +87,10 @@ void step_back(const Node& node, const Dependence& dependence, Totals& totals) {
   for (std::size_t i = 0; i < parts.size(); ++i) {
     if (!step.needs(i) || !parts[i].defined()) continue;
     const Tensor& input = node.inputs[i];
-    totals.add(dependence.slot(input), fit(*node.op, parts[i], input),
+    const Tensor part = fit(*node.op, parts[i], input);
+    totals.add(dependence.slot(input), part,
                masks.empty() ? Tensor{} : fit(*node.op, masks[i], input));
+    if (observer) observer(step, input, part, totals.gradients[dependence.slot(input)]);
   }
 }
 
@@ -120,14 +123,14 @@ Dependence::Dependence(const Recording& recording, const Tensors& inputs)
 }
 
 Tensors sweep(Recording& recording, const Tensors& outputs, const Tensors& seeds,
-              const Tensors& inputs, bool free_nodes) {
+              const Tensors& inputs, bool free_nodes, const SweepObserver& observer) {
   const Index last_node = std::ssize(recording.nodes) - 1;  // the rules will append more
   const Dependence dependence(recording, inputs);
   Totals totals = seeded(dependence, outputs, seeds);
 
   for (Index n = last_node; n >= dependence.first_node(); --n) {
     Node& node = recording.nodes[n];
-    step_back(node, dependence, totals);
+    step_back(node, dependence, totals, observer);
     if (!is_watch(node)) {  // no earlier node needs these gradients
       for (const Tensor& output : node.outputs) totals.gradients[dependence.slot(output)] = {};
     }

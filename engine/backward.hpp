@@ -1,6 +1,7 @@
 // The backward sweep: the chain rule, applied to a tape from its end to its start.
 #pragma once
 
+#include <functional>
 #include <reel/engine/tape.hpp>
 
 namespace reel {
@@ -26,8 +27,12 @@ class Dependence {
   std::vector<bool> marks_;
 };
 
+// Told each time that a rule has sent `part` to an input, whose gradient is then `total`.
+using SweepObserver = std::function<void(const Backward& step, const Tensor& input,
+                                         const Tensor& part, const Tensor& total)>;
+
 // For each input, the sum over outputs of seed' d(output)/d(input); undefined if there is no path.
 Tensors sweep(Recording& recording, const Tensors& outputs, const Tensors& seeds,
-              const Tensors& inputs, bool free_nodes);
+              const Tensors& inputs, bool free_nodes, const SweepObserver& observer = {});
 
 }  // namespace reel

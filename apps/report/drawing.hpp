@@ -1,8 +1,8 @@
 // Plots and diagrams as SVG, drawn by gnuplot and Graphviz.
 #pragma once
 
-#include <reel/apps/report/diagram.hpp>
 #include <reel/apps/report/plot.hpp>
+#include <reel/engine/explain/diagram.hpp>
 
 namespace reel::app {
 

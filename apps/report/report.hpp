@@ -2,9 +2,9 @@
 #pragma once
 
 #include <deque>
-#include <reel/apps/report/diagram.hpp>
 #include <reel/apps/report/json.hpp>
 #include <reel/apps/report/plot.hpp>
+#include <reel/engine/explain/diagram.hpp>
 
 namespace reel::app {
 

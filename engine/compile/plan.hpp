@@ -31,6 +31,7 @@ class Plan {
     std::vector<View> views;         // the layouts of the inputs and the outputs
   };
   const std::vector<Call>& calls() const { return calls_; }
+  std::vector<Call>& calls() { return calls_; }  // a profile wraps the kernels of a copy
 
  private:
   std::vector<Call> calls_;

@@ -56,6 +56,7 @@ class BlockRunner {
                     std::max(plans_.front().arena_bytes(), plans_.back().arena_bytes());
   }
 
+  std::vector<Plan>& plans() { return plans_; }
   Index scratch_bytes() const { return blocking_.groups * sum_bytes_ + workers_ * worker_bytes_; }
 
   void operator()(void* const* data) const {
@@ -137,7 +138,13 @@ std::optional<std::string> Tiled::settings() const {
 }
 
 kernels::BoundKernel Tiled::bind(Views inputs, Views outputs) const {
+  return bind(inputs, outputs, [](Plan& /*plan*/) {});
+}
+
+kernels::BoundKernel Tiled::bind(Views inputs, Views outputs,
+                                 const std::function<void(Plan&)>& visit) const {
   BlockRunner runner(region_, blocking_, inputs, outputs);
+  for (Plan& plan : runner.plans()) visit(plan);
   const Index scratch_bytes = runner.scratch_bytes();
   return {std::move(runner), scratch_bytes};
 }

@@ -5,6 +5,8 @@
 
 namespace reel::compiler {
 
+class Plan;
+
 struct Region {
   Graph body;  // with the shapes of all the rows
   Ids axes;    // for each value of the body, its row axis; -1 for a whole input or a sum over rows
@@ -30,6 +32,10 @@ class Tiled final : public MergedOp {
   std::optional<std::string> settings() const override;
   const Graph* body() const override { return &block_; }
   kernels::BoundKernel bind(Views inputs, Views outputs) const override;
+
+  // The same, after `visit` has seen the plan of a full block and that of a shorter last one.
+  kernels::BoundKernel bind(Views inputs, Views outputs,
+                            const std::function<void(Plan&)>& visit) const;
 
  private:
   Region region_;

@@ -1,9 +1,9 @@
-// Tensors and tapes as text.
+// Tensors as text.
 #include <fmt/format.h>
 
 #include <ostream>
 #include <reel/engine/kernels/memory.hpp>
-#include <reel/engine/tape.hpp>
+#include <reel/engine/tensor.hpp>
 
 namespace reel {
 namespace {
@@ -69,29 +69,6 @@ std::ostream& operator<<(std::ostream& stream, const Tensor& tensor) {
 }
 std::ostream& operator<<(std::ostream& stream, const Shape& shape) {
   return stream << to_string(shape);
-}
-
-std::ostream& operator<<(std::ostream& stream, const Tape& tape) {
-  const Recording& recording = tape.recording();
-  const auto brief = [](const Tensor& tensor) {
-    return tensor.rank() <= 1 && tensor.size() <= 4 ? to_string(tensor) : to_string(tensor.type());
-  };
-  const auto label = [&](const Tensor& tensor) {
-    return recording.holds(tensor) ? fmt::format("%{}", tensor.contents().origin.value)
-                                   : brief(tensor);
-  };
-  const auto list = [](const Tensors& tensors, const auto& describe) {
-    std::vector<std::string> words;
-    for (const Tensor& tensor : tensors) words.push_back(describe(tensor));
-    return fmt::format("{}", fmt::join(words, ", "));
-  };
-  for (Index n = tape.first_node(); n < std::ssize(recording.nodes); ++n) {
-    const Node& node = recording.nodes[n];
-    const std::string line = fmt::format("{} = {}({})", list(node.outputs, label),
-                                         to_string(*node.op), list(node.inputs, label));
-    stream << fmt::format("{:<32} {}\n", line, list(node.outputs, brief));
-  }
-  return stream;
 }
 
 }  // namespace reel

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace reel::app {
+namespace reel {
 
 struct Diagram {
   enum class Style : std::uint8_t { plain, input, output, faint };
@@ -25,4 +25,7 @@ struct Diagram {
   std::string name = "diagram";
 };
 
-}  // namespace reel::app
+// In the language of Graphviz: `dot -Tsvg` draws it.
+std::string to_dot(const Diagram& diagram);
+
+}  // namespace reel
