@@ -5,7 +5,6 @@
 #include <reel/nn/train/losses.hpp>
 
 namespace reel::nn {
-namespace {
 
 void require_same_shape(std::string_view loss, const Tensor& prediction, const Tensor& target) {
   if (prediction.shape() == target.shape()) return;
@@ -13,7 +12,15 @@ void require_same_shape(std::string_view loss, const Tensor& prediction, const T
        prediction.shape(), target.shape());
 }
 
-}  // namespace
+// As an index, a negative label would count from the end. These are refused as out of range.
+Tensor label_positions(std::string_view loss, const Tensor& logits, const Tensor& labels) {
+  if (logits.rank() == 0 || labels.dtype() != DType::int64 ||
+      labels.shape() != logits.shape().without(logits.rank() - 1)) {
+    fail(loss, "needs logits [rows, classes] and int64 labels [rows], got {} and {}.",
+         logits.type(), labels.type());
+  }
+  return where(labels < 0, labels - logits.shape(-1), labels);
+}
 
 Tensor mse(const Tensor& prediction, const Tensor& target) {
   require_same_shape("mse", prediction, target);
@@ -21,13 +28,7 @@ Tensor mse(const Tensor& prediction, const Tensor& target) {
 }
 
 Tensor cross_entropy(const Tensor& logits, const Tensor& labels) {
-  if (logits.rank() == 0 || labels.dtype() != DType::int64 ||
-      labels.shape() != logits.shape().without(logits.rank() - 1)) {
-    fail("cross_entropy", "needs logits [rows, classes] and int64 labels [rows], got {} and {}.",
-         logits.type(), labels.type());
-  }
-  // As an index, a negative label would count from the end. This one is refused as out of range.
-  const Tensor positions = unsqueeze(where(labels < 0, labels - logits.shape(-1), labels), -1);
+  const Tensor positions = unsqueeze(label_positions("cross_entropy", logits, labels), -1);
   return -mean(gather_along(log_softmax(logits), positions, -1));
 }
 

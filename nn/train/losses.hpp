@@ -17,4 +17,9 @@ Tensor binary_cross_entropy(const Tensor& logits, const Tensor& targets);
 // The same for targets under a normal distribution, constant included.
 Tensor gaussian_nll(const Tensor& mean, const Tensor& log_variance, const Tensor& target);
 
+// The checks that these make, for other losses and metrics. The second returns the labels, to be
+// used as indices.
+void require_same_shape(std::string_view loss, const Tensor& prediction, const Tensor& target);
+Tensor label_positions(std::string_view loss, const Tensor& logits, const Tensor& labels);
+
 }  // namespace reel::nn
