@@ -16,7 +16,7 @@ include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
 add_subdirectory(engine)
-reel_add_library(linalg reel::engine)
+add_subdirectory(linalg)
 reel_add_library(nn reel::linalg)
 reel_add_library(prob reel::nn)
 add_library(reel_all INTERFACE)

@@ -16,6 +16,14 @@ add_library(reel_openblas INTERFACE)
 target_link_libraries(reel_openblas INTERFACE ${OPENBLAS_LIBRARY} gomp)
 target_include_directories(reel_openblas SYSTEM INTERFACE ${OPENBLAS_INCLUDE_DIR})
 
+# The static LAPACKE calls straight into that OpenBLAS. The shared one would also load whichever
+# LAPACK is the system's default.
+find_library(LAPACKE_LIBRARY NAMES liblapacke.a lapacke REQUIRED)
+find_path(LAPACKE_INCLUDE_DIR lapacke.h REQUIRED)
+add_library(reel_lapacke INTERFACE IMPORTED)
+target_link_libraries(reel_lapacke INTERFACE ${LAPACKE_LIBRARY} reel_openblas)
+target_include_directories(reel_lapacke INTERFACE ${LAPACKE_INCLUDE_DIR})
+
 pkg_check_modules(zip REQUIRED IMPORTED_TARGET libzip)
 find_library(CSV_LIBRARY csv REQUIRED)
 find_path(CSV_INCLUDE_DIR csv.h REQUIRED)

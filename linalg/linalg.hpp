@@ -2,3 +2,8 @@
 #pragma once
 
 #include <reel/engine/engine.hpp>
+#include <reel/linalg/cholesky.hpp>
+#include <reel/linalg/least_squares.hpp>
+#include <reel/linalg/parts.hpp>
+#include <reel/linalg/solve.hpp>
+#include <reel/linalg/spectral.hpp>

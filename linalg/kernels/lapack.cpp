@@ -1,0 +1,208 @@
+#define LAPACK_COMPLEX_STRUCTURE  // C's complex.h is not C++
+#define HAVE_LAPACK_CONFIG_H
+#include <lapacke.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <reel/engine/error.hpp>
+#include <reel/engine/kernels/copy.hpp>
+#include <reel/engine/kernels/gemm.hpp>
+#include <reel/engine/kernels/memory.hpp>
+#include <reel/linalg/kernels/lapack.hpp>
+
+// Calls the routine for T. The "work" forms in column-major order neither copy nor allocate.
+#define REEL_LAPACK(routine, ...)                                                              \
+  (kernels::keep_blas_serial(),                                                                \
+   std::get<sizeof(T) / 8>(std::pair{&LAPACKE_s##routine##_work, &LAPACKE_d##routine##_work})( \
+       LAPACK_COL_MAJOR, __VA_ARGS__))
+
+namespace reel::linalg {
+namespace {
+
+using kernels::PooledVector;
+
+int narrow(Index count) {
+  if (count > std::numeric_limits<int>::max()) {
+    fail("linalg", "LAPACK counts in 32 bits, and this needs {} numbers in one array.", count);
+  }
+  return static_cast<int>(count);
+}
+
+// A column-major matrix for LAPACK to overwrite.
+template <class T>
+struct Work {
+  Work(Index height, Index width)
+      : rows(narrow(height)),
+        columns(narrow(width)),
+        leading(std::max(rows, 1)),
+        numbers(narrow(std::max<Index>(height * width, 1))) {}
+  explicit Work(Matrix<T> from) : Work(from.rows, from.columns) { read(from); }
+
+  T* data() { return numbers.data(); }
+  Matrix<T> matrix() { return {data(), rows, columns, 1, leading}; }
+  void read(Matrix<T> from) {
+    kernels::copy(from.view(), matrix().block(0, 0, from.rows, from.columns).view());
+  }
+  void write(Matrix<T> to) {
+    kernels::copy(matrix().block(0, 0, to.rows, to.columns).view(), to.view());
+  }
+
+  int rows, columns, leading;
+  PooledVector<T> numbers;
+};
+
+void check(std::string_view operation, int info) {
+  if (info < 0) fail(operation, "LAPACK refused its argument {}.", -info);
+  if (info > 0) fail<NumericalError>(operation, "LAPACK did not converge (info {}).", info);
+}
+
+// Asks how much workspace `routine(work, size)` wants, and runs it with that.
+template <class T, class Routine>
+void with_workspace(std::string_view operation, const Routine& routine) {
+  T wanted = 0;
+  check(operation, routine(&wanted, -1));
+  const int size = narrow(static_cast<Index>(wanted * 1.001) + 1);  // a float may have rounded down
+  PooledVector<T> work(size);
+  check(operation, routine(work.data(), size));
+}
+
+// P A = L U. Returns the position, from 1, of the first zero on U's diagonal, or 0.
+template <class T>
+int factor_lu(Work<T>& a, PooledVector<int>& pivots) {
+  pivots.resize(a.leading);
+  const int info = REEL_LAPACK(getrf, a.rows, a.rows, a.data(), a.leading, pivots.data());
+  check("solve", std::min(info, 0));
+  return info;
+}
+
+// A vector is defined only up to its sign, so make its largest entry positive.
+template <class T>
+void fix_signs(Matrix<T> vectors, Matrix<T> partners) {
+  for (Index j = 0; j < vectors.columns; ++j) {
+    T largest = 0;
+    for (Index i = 0; i < vectors.rows; ++i) {
+      // Entries that tie but for rounding must not take turns at deciding.
+      if (std::abs(vectors(i, j)) > T(1.001) * std::abs(largest)) largest = vectors(i, j);
+    }
+    if (largest >= 0) continue;
+    for (Index i = 0; i < vectors.rows; ++i) vectors(i, j) = -vectors(i, j);
+    for (Index i = 0; i < partners.rows; ++i) partners(i, j) = -partners(i, j);
+  }
+}
+
+}  // namespace
+
+template <class T>
+void Lapack<T>::solve(Matrix<T> a, Matrix<T> b, Matrix<T> x) {
+  Work<T> lu(a);
+  Work<T> right(b);
+  PooledVector<int> pivots;
+  if (const int zero = factor_lu(lu, pivots)) {
+    fail<NumericalError>("solve", "the matrix is singular (pivot {} of {} is zero). Try {}.", zero,
+                         a.rows, "`least_squares`");
+  }
+  check("solve", REEL_LAPACK(getrs, 'N', lu.rows, right.columns, lu.data(), lu.leading,
+                             pivots.data(), right.data(), right.leading));
+  right.write(x);
+}
+
+template <class T>
+void Lapack<T>::log_determinant(Matrix<T> a, T& sign, T& log_magnitude) {
+  Work<T> lu(a.transposed());  // the same determinant, and a plain copy
+  PooledVector<int> pivots;
+  sign = factor_lu(lu, pivots) == 0 ? 1 : 0;
+  double total = 0;
+  for (Index i = 0; i < a.rows; ++i) {
+    const T pivot = lu.matrix()(i, i);
+    if (sign != 0 && (pivot < 0) != (pivots[i] != i + 1)) sign = -sign;
+    total += std::log(std::abs(pivot));
+  }
+  log_magnitude = static_cast<T>(total);
+}
+
+template <class T>
+void Lapack<T>::qr(Matrix<T> a, Matrix<T> q, Matrix<T> r) {
+  const int k = narrow(r.rows);
+  if (k == 0) return;
+  Work<T> packed(a);
+  PooledVector<T> scales(k);
+  with_workspace<T>("qr", [&](T* work, int size) {
+    return REEL_LAPACK(geqrf, packed.rows, packed.columns, packed.data(), packed.leading,
+                       scales.data(), work, size);
+  });
+  packed.write(r);
+  with_workspace<T>("qr", [&](T* work, int size) {
+    return REEL_LAPACK(orgqr, packed.rows, k, k, packed.data(), packed.leading, scales.data(), work,
+                       size);
+  });
+  for (Index i = 0; i < k; ++i) {
+    std::fill_n(&r(i, 0), i, T{0});
+    if (r(i, i) >= 0) continue;
+    for (Index j = i; j < r.columns; ++j) r(i, j) = -r(i, j);
+    for (Index j = 0; j < q.rows; ++j) packed.matrix()(j, i) *= -1;
+  }
+  packed.write(q);
+}
+
+template <class T>
+Index Lapack<T>::least_squares(Matrix<T> a, Matrix<T> b, T cutoff, Matrix<T> x) {
+  Work<T> left(a);
+  Work<T> right(std::max(a.rows, a.columns), std::max<Index>(b.columns, 1));
+  right.read(b);
+  const Index k = std::min(a.rows, a.columns);
+  PooledVector<T> values(k + 1);
+  PooledVector<int> integers(1);
+  int rank = 0;
+  if (k > 0) {
+    with_workspace<T>("least_squares", [&](T* work, int size) {
+      if (size > 0) integers.resize(integers[0] + 1);  // the query left the size there
+      return REEL_LAPACK(gelsd, left.rows, left.columns, right.columns, left.data(), left.leading,
+                         right.data(), right.leading, values.data(), cutoff, &rank, work, size,
+                         integers.data());
+    });
+  }
+  right.write(x);
+  return rank;
+}
+
+template <class T>
+void Lapack<T>::eigh(Matrix<T> a, T* values, Matrix<T> vectors) {
+  Work<T> symmetric(a.rows, a.rows);
+  for (Index j = 0; j < a.rows; ++j) {
+    for (Index i = j; i < a.rows; ++i) symmetric.matrix()(i, j) = a(i, j) / 2 + a(j, i) / 2;
+  }
+  PooledVector<int> integers(3 + 5 * a.rows);
+  with_workspace<T>("eigh", [&](T* work, int size) {
+    return REEL_LAPACK(syevd, vectors.data ? 'V' : 'N', 'L', symmetric.rows, symmetric.data(),
+                       symmetric.leading, values, work, size, integers.data(),
+                       narrow(std::ssize(integers)));
+  });
+  if (!vectors.data) return;
+  fix_signs(symmetric.matrix(), {});
+  symmetric.write(vectors);
+}
+
+template <class T>
+void Lapack<T>::svd(Matrix<T> a, Matrix<T> u, T* values, Matrix<T> v) {
+  const Index k = std::min(a.rows, a.columns);
+  if (k == 0) return;
+  Work<T> copy(a);
+  Work<T> left(u.rows, u.columns);
+  Work<T> right(v.columns, v.rows);
+  PooledVector<int> integers(8 * k);
+  with_workspace<T>("svd", [&](T* work, int size) {
+    return REEL_LAPACK(gesdd, u.data ? 'S' : 'N', copy.rows, copy.columns, copy.data(),
+                       copy.leading, values, left.data(), left.leading, right.data(), right.leading,
+                       work, size, integers.data());
+  });
+  if (!u.data) return;
+  fix_signs(right.matrix().transposed(), left.matrix());
+  left.write(u);
+  right.write(v.transposed());
+}
+
+template struct Lapack<float>;
+template struct Lapack<double>;
+
+}  // namespace reel::linalg
