@@ -59,7 +59,7 @@ TEST_CASE("every kind of plot is drawn, and its numbers are saved") {
   report.plot("Colour").image(rng.uniform({4, 6, 3}));
   report.grid(2);
   report.plot("Matrix").heat_map(eye(4) - 0.3);
-  report.diagram("Tape", {{{"x", app::Diagram::Style::input}, {"sin\n0.84"}}, {{0, 1, "cos"}}});
+  report.diagram("Tape", {{{"x", Diagram::Style::input}, {"sin\n0.84"}}, {{0, 1, "cos"}}});
   const Written written(report);
   CHECK(written.faults == "");
   CHECK(contains(written.page, "id=\"diagram&#45;node&#45;1\""));
@@ -124,7 +124,7 @@ TEST_CASE("users' text stays text in the page, the drawings and the CSV files") 
     const std::string shown = '>' + app::escape_markup(text) + '<';
     CHECK(contains(draw(app::Plot({.title = text}).history({1, 2}), 400, 300).svg, shown));
   }
-  CHECK(contains(draw(app::Diagram{{{"\\N \"&lt;\""}}}).svg, ">\\N &quot;&amp;lt;&quot;<"));
+  CHECK(contains(app::draw(Diagram{{{"\\N \"&lt;\""}}}).svg, ">\\N &quot;&amp;lt;&quot;<"));
 }
 
 TEST_CASE("misuse of a plot or a table is named") {
