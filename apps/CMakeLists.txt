@@ -27,3 +27,5 @@ add_executable(reel main.cpp)
 reel_configure(reel)
 reel_optimise_lightly(reel)
 target_link_libraries(reel PRIVATE reel_apps CLI11::CLI11)
+
+add_subdirectory(tour EXCLUDE_FROM_ALL)
