@@ -1,4 +1,5 @@
 // Chapter 3 of the tour: docs/tour/03-sweep.md.
+#include <ranges>
 #include <reel/apps/tour/show.hpp>
 #include <reel/engine/backward.hpp>
 #include <reel/engine/ops.hpp>
@@ -15,17 +16,16 @@ Tensor own_gradient(const Tape& tape, const Tensor& y, const Tensor& x) {
   Tensors gradients(dependence.slots(), scalar(0));
   gradients[dependence.slot(y)] = scalar(1);
 
-  const auto& nodes = tape.recording().nodes;
-  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
-    if (!dependence.contains(node->outputs[0])) continue;
-    const Tensors incoming{gradients[dependence.slot(node->outputs[0])]};
-    const Backward step{node->inputs, node->outputs, incoming, dependence};
-    const Tensors parts = node->op->backward(step);
+  for (const Node& node : tape.recording().nodes | std::views::reverse) {
+    if (!dependence.contains(node.outputs[0])) continue;
+    const Tensors incoming{gradients[dependence.slot(node.outputs[0])]};
+    const Backward step{node.inputs, node.outputs, incoming, dependence};
+    const Tensors parts = node.op->backward(step);
     for (std::size_t i = 0; i < parts.size(); ++i) {
       if (!step.needs(i)) continue;
-      const Index slot = dependence.slot(node->inputs[i]);
+      const Index slot = dependence.slot(node.inputs[i]);
       gradients[slot] += parts[i];
-      show(fmt::format("{} adds to g{}", node->op->name(), slot), parts[i]);
+      show(fmt::format("{} adds to g{}", node.op->name(), slot), parts[i]);
     }
   }
   return gradients[dependence.slot(x)];
