@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <cmath>
 #include <reel/apps/report/value.hpp>
 #include <reel/engine/ops/creation.hpp>
 
@@ -10,13 +11,17 @@ struct Readable {
   std::string operator()(std::monostate /*nothing*/) const { return ""; }
   std::string operator()(bool flag) const { return flag ? "yes" : "no"; }
   std::string operator()(Index count) const { return std::to_string(count); }
-  std::string operator()(double number) const { return fmt::format("{:.6g}", number); }
+  std::string operator()(double number) const {
+    return std::isnan(number) ? "nan" : fmt::format("{:.6g}", number);  // its sign means nothing
+  }
   std::string operator()(const std::string& text) const { return text; }
   std::string operator()(const Strings& names) const {
     return fmt::to_string(fmt::join(names, ", "));
   }
   std::string operator()(const Tensor& numbers) const {
-    return fmt::format("{:.6g}", fmt::join(numbers.to_vector(), ", "));
+    Strings words;
+    for (double number : numbers.to_vector()) words.push_back((*this)(number));
+    return (*this)(words);
   }
 };
 

@@ -36,6 +36,12 @@ TEST_CASE("JSON nests its keys, and spells out what is not finite") {
         R"("parameters":{"a.b":{"sd":"nan"}},"test":{"rmse":0.1}})");
 }
 
+TEST_CASE("a NaN is shown without a sign") {
+  const double nan = -std::numeric_limits<double>::quiet_NaN();
+  CHECK(to_string(app::Value(nan)) == "nan");
+  CHECK(to_string(app::Value(std::vector{1.5, nan})) == "1.5, nan");
+}
+
 TEST_CASE("a table on the terminal is aligned, and has no control characters") {
   const app::Listing table{"", {"name", "value"}, {{"αβ", 1.5}, {"\x1b[2J", 1000}, {"more", 0}}};
   CHECK(app::aligned(table, 2) ==
