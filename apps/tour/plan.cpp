@@ -2,6 +2,7 @@
 #include <reel/apps/tour/show.hpp>
 #include <reel/engine/compile/compile.hpp>
 #include <reel/engine/compile/graph.hpp>
+#include <reel/engine/explain/compile_trace.hpp>
 #include <reel/engine/ops.hpp>
 #include <reel/engine/transforms.hpp>
 
@@ -20,6 +21,11 @@ void passes() {
   const auto fast = compile(force, {.tile = false, .on_pass = print});
   show("compiled", fast(tensor({1, 2, 3})));
   show("eager", force(tensor({1, 2, 3})));
+}
+
+void memory() {
+  const auto chain = [](const Tensor& x) { return sin(cos(exp(tanh(sqrt(x))))); };
+  std::cout << trace_compile(compile(chain, {.fuse = false}), ones({8})).plan;
 }
 
 void advance(Tensor& position, const Tensor& velocity) {
@@ -70,6 +76,7 @@ void repeats() {
 
 int main() {
   section("The passes", passes);
+  section("Memory", memory);
   section("The contract", contract);
   section("Exercise 1", branching);
   section("Exercise 2", settings);

@@ -2,6 +2,7 @@
 #include <ranges>
 #include <reel/apps/tour/show.hpp>
 #include <reel/engine/backward.hpp>
+#include <reel/engine/explain/sweep_trace.hpp>
 #include <reel/engine/ops.hpp>
 #include <reel/engine/transforms.hpp>
 
@@ -55,8 +56,7 @@ void by_hand() {
   Tape tape;
   const Tensor x = tape.watch(scalar(3));
   const Tensor y = x / (x + 1);
-  std::cout << tape;
-  show("dy/dx", own_gradient(tape, y, x));
+  std::cout << tape << trace_sweep(tape, y, {x});
 }
 
 void many_paths() {
