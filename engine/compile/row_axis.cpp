@@ -63,7 +63,9 @@ Cuts find_row_axis(const Graph& graph, const std::vector<bool>& settled) {
       const Index length = graph.shape(axis / Shape::max_rank)[axis % Shape::max_rank];
       if (length < 2 || std::ranges::count(classes[s], axis) > 1) continue;
       const Index own = work_of(graph, graph.steps[s]);
-      work[axis] += length < 16 ? own - own / 8 : own;  // in a near tie, finer blocks are better
+      // In a near tie, an axis loses if its blocks would be few, or too large for the cache.
+      const bool coarse = length < 16 || own / length > kernels::parallel_work;
+      work[axis] += coarse ? own - own / 8 : own;
     }
   }
   const auto best =

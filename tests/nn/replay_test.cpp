@@ -91,4 +91,12 @@ TEST_CASE("working memory does not grow with the number of points") {
   CHECK(bytes(10000000) < Index{thread_count()} * 4000000);
 }
 
+TEST_CASE("a model that could also be cut along its width is cut along its rows") {
+  const auto gradient = compile([](In weight, In x) {
+    return grad([&](In at) { return sum(square(tanh(matmul(x, at)))); }, weight);
+  });
+  const auto entry = gradient.record({}, zeros({4, 32}), zeros({1000000, 4}));
+  CHECK(entry->program().plan().arena_bytes() < Index{thread_count()} * 4000000);
+}
+
 }  // namespace reel::testing
