@@ -10,6 +10,20 @@ TEST_CASE("the stream is Philox, so it is the same with every standard library")
         (static_cast<double>(0x16554d9eca36314cULL >> 12) + 0.5) * 0x1p-52);
 }
 
+TEST_CASE("every SIMD target draws the same uniform numbers") {
+  for (DType dtype : {DType::float32, DType::float64}) {
+    for (Index count : {1, 17, 64, 129, 1001}) {
+      const auto second_draw = [&] {
+        Rng rng = Rng(3).split();
+        const Tensor order = rng.permutation(count);
+        return gather(rng.uniform({count}, dtype), order);
+      };
+      const Tensor first = second_draw();
+      on_every_target([&] { CHECK(same_bits(second_draw(), first)); });
+    }
+  }
+}
+
 TEST_CASE("draws have the right distributions") {
   Rng rng(1);
   const Index count = 200000;
