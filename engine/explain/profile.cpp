@@ -90,7 +90,7 @@ std::vector<std::pair<std::string, double>> Profile::seconds_by_op() const {
     for (const PlannedCall& inner : call.inside) totals[inner.op] += inner.seconds;
   }
   std::vector<std::pair<std::string, double>> sorted(totals.begin(), totals.end());
-  std::ranges::stable_sort(sorted, {}, [](const auto& entry) { return -entry.second; });
+  std::ranges::sort(sorted, {}, [](const auto& entry) { return -entry.second; });
   return sorted;
 }
 

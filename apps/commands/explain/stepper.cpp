@@ -7,6 +7,9 @@
 namespace reel::app {
 namespace {
 
+// Arrows from the inputs to every term of a long sum take Graphviz minutes to lay out.
+constexpr std::size_t most_boxes = 120;
+
 constexpr auto controls = R"(<style>
 #stepper { display: flex; flex-wrap: wrap; gap: .4rem; align-items: center }
 #stepper button { font: inherit; padding: .3rem .9rem; border: 1px solid #8c959f; border-radius: 6px;
@@ -39,8 +42,8 @@ const byId = id => document.getElementById(id);
 const last = data.title.length - 1;
 const slider = byId('step-slider');
 const boxes = Array.from({length: data.nodes}, (_, i) => byId('tape-node-' + i)).filter(Boolean);
-const svg = boxes[0]?.ownerSVGElement;  // without Graphviz, the captions still step
-if (svg) svg.style.cssText = `max-width: max(100%, ${0.8 * svg.clientWidth}px); height: auto`;
+const svg = boxes[0]?.ownerSVGElement;  // without a drawing, the captions still step
+if (svg) svg.style.cssText = `max-width: max(100%, ${0.7 * svg.clientWidth}px); height: auto`;
 let frame = 0;
 
 function draw(backward) {
@@ -164,7 +167,9 @@ void add_stepper(Report& report, const Problem& problem, const WorkedExample& ex
   data.set("from", column_of<double>(diagram.edges, &Diagram::Edge::from));
   data.set("to", column_of<double>(diagram.edges, &Diagram::Edge::to));
   report.widget(controls, script, data);
-  report.diagram("The graph", std::move(diagram));
+  if (diagram.nodes.size() <= most_boxes) return report.diagram("The graph", std::move(diagram));
+  report.text(fmt::format("The graph is not drawn, because the tape has more than {} operations.",
+                          most_boxes));
 }
 
 }  // namespace reel::app

@@ -73,7 +73,7 @@ Problem read_problem(const std::string& formula, const std::string& point) {
     parser.expect("=");
     problem.names.push_back(name.name);
     problem.point.push_back(scalar(evaluate_number(parser.expression())));
-    if (!parser.accept(",") && !parser.accept(";")) parser.finish();
+    if (!parser.accept(",")) parser.accept(";");  // a space will do too
   }
   return problem;
 }

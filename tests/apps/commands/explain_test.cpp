@@ -110,6 +110,16 @@ TEST_CASE("a number that is not finite is traced to its step") {
   CHECK(contains(undefined.text("warnings"), "%1 = log(%0)"));
 }
 
+TEST_CASE("a long tape is explained without its drawing") {
+  std::string formula = "y";
+  for (int term = 0; term < 200; ++term) formula += "+x";
+  const TemporaryFolder folder;
+  const ProgramResult result =
+      run_reel({"explain", formula, "--at", "x=1 y=2", "--json", "--out", folder.path("out")});
+  CHECK(result.number("gradient.x") == 200);
+  CHECK(contains(contents_of(folder.path("out/report.html")), "more than 120 operations"));
+}
+
 TEST_CASE("explain refuses bad input with status 2") {
   CHECK(contains(explain("x*y", "x=1").text("error"), "column 3: 'y' has no value"));
   CHECK(contains(explain("x", "x=1,5").text("error"), "Decimals take a point"));
