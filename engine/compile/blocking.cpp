@@ -35,10 +35,18 @@ struct Sizes {
   bool wants_rows_last = false;
 };
 
+// Whether each row picks its own part of the first input, which is a table that is not cut.
+bool looks_up(const Region& region, const Step& step) {
+  return step.op->masking() == Masking::moves && step.inputs.size() == 2 &&
+         region.axes[step.inputs[0]] < 0 && region.axes[step.inputs[1]] >= 0 &&
+         region.body.values[step.inputs[1]].type.dtype == DType::int64;
+}
+
 // Rows go along the lanes if the rows themselves are too short to fill them, or fill them badly.
 bool wants_rows_last(const Region& region, Index lanes) {
   double filled = 0;
   double used = 0;
+  Index looked_up = 0;  // elements that would then be copied one by one, and not a vector at a time
   for (const Step& step : region.body.steps) {
     if (step.as<ViewOp>()) continue;
     if (!step.op->accepts_strides()) return false;
@@ -50,17 +58,20 @@ bool wants_rows_last(const Region& region, Index lanes) {
     if (is_product && shape.rank() > 2) return false;  // its lanes lie within one matrix
     const Index width = shape[shape.rank() - 1];
     const auto work = static_cast<double>(work_of(region.body, step));
+    if (looks_up(region, step) && 2 * width >= lanes) looked_up += shape.elements();
     filled += work;
     used += work * static_cast<double>(round_up(width, lanes) + lanes) / static_cast<double>(width);
   }
-  return region.rows >= 2 * lanes && used > 1.1 * filled;
+  return region.rows >= 2 * lanes && used > 1.1 * filled + static_cast<double>(lanes * looked_up);
 }
 
 Sizes measure(const Region& region) {
   const Graph& body = region.body;
   Sizes sizes;
   DType widest = DType::float32;
+  std::vector<bool> is_table(body.values.size());  // of which a block reads only its own part
   for (const Step& step : body.steps) {
+    if (looks_up(region, step)) is_table[step.inputs[0]] = true;
     sizes.work += work_of(body, step);
     widest = std::max(widest, body.values[step.outputs[0]].type.dtype);
   }
@@ -72,7 +83,7 @@ Sizes measure(const Region& region) {
     for (int value : operands) {
       const Index bytes = body.values[value].type.bytes();
       const int axis = region.axes[value];
-      sizes.shared_bytes += axis < 0 ? bytes : 0;
+      sizes.shared_bytes += axis < 0 && !is_table[value] ? bytes : 0;
       sizes.row_bytes += axis < 0 ? 0 : bytes / region.rows;
       if (axis > 0 && kernels::around_axis(body.shape(value), axis).outer > 1)
         sizes.scattered_bytes += bytes;

@@ -77,7 +77,8 @@ class ScatterAdd final : public IndexingOp {
   }
   Splits splits(const Types& inputs, const Types& outputs) const override {
     Splits splits = splits_except(axis_, inputs, outputs);
-    splits.push_back({{axis_, axis_}, {Split::summed}});
+    // Every block would clear and add a whole table, so that pays only for a short one.
+    if (64 * length_ <= inputs[0].shape[axis_]) splits.push_back({{axis_, axis_}, {Split::summed}});
     return splits;
   }
 
