@@ -64,7 +64,7 @@ Cuts find_row_axis(const Graph& graph, const std::vector<bool>& settled) {
       if (length < 2 || std::ranges::count(classes[s], axis) > 1) continue;
       const Index own = work_of(graph, graph.steps[s]);
       // In a near tie, an axis loses if its blocks would be few, or too large for the cache.
-      const bool coarse = length < 16 || own / length > kernels::parallel_work;
+      const bool coarse = length < 64 || own / length > kernels::parallel_work;
       work[axis] += coarse ? own - own / 8 : own;
     }
   }
