@@ -126,7 +126,11 @@ std::optional<Blocking> choose_blocking(const Region& region) {
     blocking.rows = round_up(blocking.rows, sizes.lanes);
   }
   blocks = ceil_divide(region.rows, blocking.rows);
-  const Index cheap_to_add = sizes.work / (16 * std::max<Index>(sizes.summed_elements, 1));
+  // Each group's partial sums must be cheap to add, and cost four times as much out of cache.
+  const Index summed = std::max<Index>(sizes.summed_elements, 1);
+  const Index in_cache = kernels::level2_cache_bytes() / (summed * size_of(DType::float32));
+  const Index cheap_to_add =
+      std::clamp(in_cache, sizes.work / (64 * summed), sizes.work / (16 * summed));
   blocking.groups =
       std::min({blocks, max_groups, std::max<Index>(power_of_two_below(cheap_to_add), 2)});
   return blocking;

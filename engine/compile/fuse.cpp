@@ -21,34 +21,64 @@ constexpr std::size_t max_group_steps = 48;
 
 bool is_fusible(const Step& step) { return step.as<ElementwiseOp>() || step.as<Polynomial>(); }
 
+bool is_full(const Graph& graph, const Step& step, int input) {
+  return graph.shape(input) == graph.shape(step.outputs[0]);
+}
+
 // Other steps sit at even levels. A view costs nothing, and takes the odd level after its input.
-Ids levels_of(const Graph& graph, DisjointSets& groups) {
+Ids levels_of(const Graph& graph) {
   const Ids producers = graph.producers();
   Ids levels(graph.steps.size());
-  std::map<std::pair<int, int>, int> first_toucher;  // by value and level
   for (int s = 0; s < std::ssize(graph.steps); ++s) {
     const Step& step = graph.steps[s];
     const bool fusible = is_fusible(step);
     const bool is_view = step.as<ViewOp>() != nullptr;
-    const auto is_full = [&](int value) {
-      return graph.shape(value) == graph.shape(step.outputs[0]);
-    };
     levels[s] = is_view ? 1 : 2;
     for (int input : step.inputs) {
       const int before = producers[input];
       if (before < 0) continue;
-      const bool linked = fusible && is_full(input) && is_fusible(graph.steps[before]);
+      const bool linked = fusible && is_full(graph, step, input) && is_fusible(graph.steps[before]);
       levels[s] =
           std::max(levels[s], linked ? levels[before] : (levels[before] | 1) + (is_view ? 0 : 1));
     }
-    if (!fusible) continue;
+  }
+  return levels;
+}
+
+// A function of one value that is stored anyway, such as the slope of a ReLU, waits for its only
+// reader, and then needs no memory of its own.
+void delay_slopes(const Graph& graph, const Ids& uses, Ids& levels) {
+  const Ids producers = graph.producers();
+  std::vector<bool> is_stored(graph.values.size());
+  for (const Step& step : graph.steps) {
+    for (int input : step.inputs) is_stored[input] = is_stored[input] || !is_fusible(step);
+  }
+  for (int s = 0; s < std::ssize(graph.steps); ++s) {
+    const Step& reader = graph.steps[s];
+    for (int value : reader.inputs) {
+      if (producers[value] < 0 || uses[value] > 1 || !is_fusible(reader)) continue;
+      const Step& step = graph.steps[producers[value]];
+      if (is_fusible(step) && is_full(graph, reader, value) && step.inputs.size() == 1 &&
+          is_stored[step.inputs[0]])
+        levels[producers[value]] = levels[s];
+    }
+  }
+}
+
+// Steps of one level belong together if they share a whole value.
+DisjointSets groups_of(const Graph& graph, const Ids& levels) {
+  DisjointSets groups(graph.steps.size());
+  std::map<std::pair<int, int>, int> first_toucher;  // by value and level
+  for (int s = 0; s < std::ssize(graph.steps); ++s) {
+    const Step& step = graph.steps[s];
+    if (!is_fusible(step)) continue;
     first_toucher[{step.outputs[0], levels[s]}] = s;
     for (int input : step.inputs) {
-      if (is_full(input))
+      if (is_full(graph, step, input))
         groups.join(s, first_toucher.try_emplace({input, levels[s]}, s).first->second);
     }
   }
-  return levels;
+  return groups;
 }
 
 // Collects steps into the body of one Fused op.
@@ -103,13 +133,14 @@ void fuse(Graph& graph) {
   merge_products(graph);
   merge_arithmetic(graph);
 
-  DisjointSets groups(graph.steps.size());
-  const Ids levels = levels_of(graph, groups);
+  const Ids uses = graph.use_counts();
+  Ids levels = levels_of(graph);
+  delay_slopes(graph, uses, levels);
+  DisjointSets groups = groups_of(graph, levels);
   Ids order(graph.steps.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, {}, [&](int s) { return std::pair{levels[s], groups.find(s)}; });
 
-  const Ids uses = graph.use_counts();
   std::vector<Step> steps;
   Group group;
   for (int current = -1; int s : order) {

@@ -121,8 +121,19 @@ void copy_transposed_inputs(Graph& graph, const Stages& stages, const Region& re
   }
 }
 
+// Every block writes a sum over the rows in full. If that moves much more memory than storing the
+// operands would, as for a wide layer after a convolution, the step is better done afterwards.
+bool is_better_whole(const Graph& graph, const Step& step, const Split& cut, Index blocks) {
+  Index operands = 0;
+  for (int input : step.inputs) operands += graph.shape(input).elements();
+  return cut.outputs[0] == Split::summed &&
+         blocks * graph.shape(step.outputs[0]).elements() > 3 * operands;
+}
+
 // Works from the last stage to the first, so that it is known which values are still wanted.
-void tile_along(Graph& graph, const Cuts& cuts) {
+// Returns the steps that should not have been cut.
+Ids tile_along(Graph& graph, const Cuts& cuts) {
+  Ids better_whole;
   const Stages stages(graph, cuts);
   std::vector<Ids> members(std::ranges::max(stages.of_step) + 1);
   for (int s = 0; s < std::ssize(graph.steps); ++s) members[stages.of_step[s]].push_back(s);
@@ -161,6 +172,10 @@ void tile_along(Graph& graph, const Cuts& cuts) {
     tiled.inputs = builder.inputs();
     Region region = builder.finish(tiled.outputs);
     if (const auto blocking = choose_blocking(region)) {
+      const Index blocks = region.rows / blocking->rows;
+      std::ranges::copy_if(*stage, std::back_inserter(better_whole), [&](int s) {
+        return is_inside(s) && is_better_whole(graph, graph.steps[s], *cuts[s], blocks);
+      });
       want(tiled.inputs);
       std::vector<Step> copies;
       if (!blocking->rows_last) copy_transposed_inputs(graph, stages, region, tiled.inputs, copies);
@@ -174,6 +189,7 @@ void tile_along(Graph& graph, const Cuts& cuts) {
     }
   }
   graph.steps.assign(reversed.rbegin(), reversed.rend());
+  return better_whole;
 }
 
 }  // namespace
@@ -183,11 +199,16 @@ void tile(Graph& graph) {
   std::vector<bool> settled;
   for (int round = 0; round < max_row_axes; ++round) {
     settled.resize(graph.values.size());
-    const Cuts cuts = find_row_axis(graph, settled);
+    Cuts cuts = find_row_axis(graph, settled);
     if (cuts.empty()) return;
     for (std::size_t s = 0; s < cuts.size(); ++s) {
       if (cuts[s] && !graph.steps[s].as<ViewOp>()) settled[graph.steps[s].outputs[0]] = true;
     }
+    std::vector<Step> untiled = graph.steps;
+    const Ids better_whole = tile_along(graph, cuts);
+    if (better_whole.empty()) continue;
+    for (int s : better_whole) cuts[s].reset();
+    graph.steps = std::move(untiled);
     tile_along(graph, cuts);
   }
 }
