@@ -64,7 +64,8 @@ class Convolution {
         input_count_(inputs.size()),
         image_(inputs[0]),
         output_(output),
-        columns_(output.shape[output.shape.rank() - 1]) {
+        columns_(output.shape[output.shape.rank() - 1]),
+        is_paired_(kind != Convolving::weights && image_.shape[window.rank() + 1] % 2 == 0) {
     link(window, kind == Convolving::weights ? inputs[1].shape : output.shape,
          kind == Convolving::transposed);
     if (kind != Convolving::weights) return;
@@ -81,6 +82,7 @@ class Convolution {
     void* const scratch = data[input_count_ + 1];
     void* const partials = pieces_ > 1 ? offset_by(scratch, frame_bytes()) : data[input_count_];
     const IndexedProduct product{.columns = columns_,
+                                 .is_paired = is_paired_,
                                  .a = framed(data[0], scratch),
                                  .b = data[1],
                                  .addend = input_count_ > 2 ? data[2] : nullptr,
@@ -168,6 +170,7 @@ class Convolution {
   Type image_, frame_, output_;
   Index corner_ = 0;  // where the image starts in the frame
   Index columns_;
+  bool is_paired_;
   Phases phases_;
   Index pieces_ = 1;  // of the depth, each with a partial sum; fixed by the shape, as the bits are
 };

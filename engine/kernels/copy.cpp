@@ -127,8 +127,12 @@ void copy(const View& from, const View& to) {
   auto& [to_strides, from_strides] = strides;
   const int last = shape.rank() - 1;
   const int line = last - 1;
-  for (int axis = 0; axis < line; ++axis) {  // a patch should span the source's fastest axis too
-    if (from_strides[axis] != 1) continue;
+  // A patch should span the source's fastest axis too, and not be so small that finding it costs
+  // more than copying it.
+  for (int axis = 0; axis < line; ++axis) {
+    const bool enlarges =
+        from_strides[line] != 1 && shape[line] * shape[last] < 256 && shape[axis] > shape[line];
+    if (from_strides[axis] != 1 && !enlarges) continue;
     for (Shape* own : {&shape, &to_strides, &from_strides}) std::swap((*own)[axis], (*own)[line]);
   }
 

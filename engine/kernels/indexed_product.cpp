@@ -1,5 +1,6 @@
 // As in gemm.cpp, a tile of C stays in vector registers, with the columns along the lanes.
 #include <algorithm>
+#include <cstring>
 #include <reel/engine/kernels/indexed_product.hpp>
 #include <reel/engine/kernels/memory.hpp>
 
@@ -13,11 +14,68 @@ HWY_BEFORE_NAMESPACE();
 namespace reel::kernels::HWY_NAMESPACE {
 namespace {
 
+template <class T, int Height, int Width>
+using Tile = std::array<std::array<Vector<T>, Width>, Height>;
+
+template <class T, int Height, int Width, class Read>
+HWY_INLINE Tile<T, Height, Width> add_terms(const std::array<const T*, Height>& a, const T* b,
+                                            std::span<const Link> terms, const Read& read) {
+  Tile<T, Height, Width> tile;
+  REEL_UNROLL
+  for (int i = 0; i < Height * Width; ++i) tile[i / Width][i % Width] = splat(T{0});
+  for (const Link& term : terms) {
+    std::array<Vector<T>, Width> line;
+    REEL_UNROLL
+    for (int v = 0; v < Width; ++v) line[v] = read(b + term.target, v);
+    REEL_UNROLL
+    for (int i = 0; i < Height; ++i) {
+      const Vector<T> scale = splat(a[i][term.source]);
+      REEL_UNROLL
+      for (int v = 0; v < Width; ++v) tile[i][v] = hn::MulAdd(scale, line[v], tile[i][v]);
+    }
+  }
+  return tile;
+}
+
+// A tile one vector wide loads an element of A for every multiply-add, and loads set its speed.
+// So two neighbouring floats are loaded as one double, to meet two rows of B zipped together.
+template <class T, int Height, class Read>
+HWY_INLINE Tile<T, Height, 1> add_paired_terms(const std::array<const T*, Height>& a, const T* b,
+                                               std::span<const Link> terms, const Read& read) {
+  using Two = std::array<Vector<T>, 2>;
+  const auto zip = [](const Two& two) HWY_ATTR {
+    return Two{InterleaveLower(Tag<T>(), two[0], two[1]),
+               InterleaveUpper(Tag<T>(), two[0], two[1])};
+  };
+  std::array<Two, Height> totals;
+  REEL_UNROLL
+  for (Two& total : totals) total = {splat(T{0}), splat(T{0})};
+  for (const Link *term = terms.data(), *end = term + terms.size(); term != end; term += 2) {
+    const Two line = zip({read(b + term[0].target, 0), read(b + term[1].target, 0)});
+    REEL_UNROLL
+    for (int i = 0; i < Height; ++i) {
+      double pair = 0;
+      std::memcpy(&pair, a[i] + term->source, sizeof pair);
+      const Vector<T> scale = hn::BitCast(Tag<T>(), splat(pair));
+      REEL_UNROLL
+      for (int v = 0; v < 2; ++v) totals[i][v] = hn::MulAdd(scale, line[v], totals[i][v]);
+    }
+  }
+  Tile<T, Height, 1> tile;
+  REEL_UNROLL
+  for (int i = 0; i < Height; ++i) {
+    const Two apart = zip(zip(totals[i]));  // three zips are the identity
+    tile[i][0] = hn::Add(apart[0], apart[1]);
+  }
+  return tile;
+}
+
 // `Width` vectors of columns from `column` on. With `adds`, to what is already in C.
 template <class T, int Width, bool Ragged>
 HWY_NOINLINE void indexed_tiles(const IndexedProduct& p, Index column, bool adds) {
   // Each row of a tile takes an address register, and nine suit a 3 x 3 window.
-  constexpr int height = Width == 1 || HWY_TARGET == HWY_AVX3 ? 9 : 6;
+  constexpr bool many_registers = HWY_TARGET == HWY_AVX3;
+  constexpr int height = Width == 1 || many_registers ? 9 : 6;
   const Index last_lanes = p.columns - column - (Width - 1) * lanes<T>;
   const auto read = [&](const T* line, int v) HWY_ATTR {
     const T* from = line + v * lanes<T>;
@@ -26,43 +84,40 @@ HWY_NOINLINE void indexed_tiles(const IndexedProduct& p, Index column, bool adds
   const T* const b = static_cast<const T*>(p.b) + column;
   const T* const bias = p.addend ? static_cast<const T*>(p.addend) + column : nullptr;
   T* const c = static_cast<T*>(p.c) + column;
-  const Index rows = std::ssize(p.rows);
+  std::array<Link, height> last_rows;  // a short last tile repeats a row
 
-  for (Index row = 0; row < rows; row += height) {
+  for (const Link *rows = p.rows.data(), *end = rows + p.rows.size(); rows != end;) {
+    const Index count = std::min<Index>(end - rows, height);
+    const Link* const links = count == height ? rows : last_rows.data();
+    if (count < height) std::fill(std::copy(rows, end, last_rows.begin()), last_rows.end(), *rows);
+    rows += count;
     std::array<const T*, height> a;
-    std::array<std::array<Vector<T>, Width>, height> tile;
-    REEL_UNROLL
-    for (int i = 0; i < height; ++i) {  // a short last tile repeats a row
-      a[i] = static_cast<const T*>(p.a) + p.rows[std::min(row + i, rows - 1)].source;
-      asm("" : "+r"(a[i]));  // or else the compiler adds the two offsets again for each term
-      REEL_UNROLL
-      for (int v = 0; v < Width; ++v) tile[i][v] = splat(T{0});
-    }
-    for (const Link& term : p.terms) {
-      std::array<Vector<T>, Width> line;
-      REEL_UNROLL
-      for (int v = 0; v < Width; ++v) line[v] = read(b + term.target, v);
-      REEL_UNROLL
-      for (int i = 0; i < height; ++i) {
-        const Vector<T> scale = splat(a[i][term.source]);
-        REEL_UNROLL
-        for (int v = 0; v < Width; ++v) tile[i][v] = hn::MulAdd(scale, line[v], tile[i][v]);
-      }
-    }
-    const Link* const links = &p.rows[row];
     REEL_UNROLL
     for (int i = 0; i < height; ++i) {
-      if (row + i >= rows) continue;
-      T* const to = c + links[i].target;
-      const T* const addend = adds ? to : bias;
+      a[i] = static_cast<const T*>(p.a) + links[i].source;
+      asm("" : "+r"(a[i]));  // or else the compiler adds the two offsets again for each term
+    }
+    Tile<T, height, Width> tile;
+    if constexpr (many_registers && Width == 1 && std::is_same_v<T, float>) {
+      tile = p.is_paired ? add_paired_terms<T, height>(a, b, p.terms, read)
+                         : add_terms<T, height, 1>(a, b, p.terms, read);
+    } else {
+      tile = add_terms<T, height, Width>(a, b, p.terms, read);
+    }
+    if (adds || bias) {
       REEL_UNROLL
-      for (int v = 0; v < Width; ++v) {
-        const Vector<T> total = addend ? hn::Add(tile[i][v], read(addend, v)) : tile[i][v];
-        if (Ragged && v == Width - 1) {
-          store_first(total, to + v * lanes<T>, last_lanes);
-        } else {
-          store(total, to + v * lanes<T>);
-        }
+      for (int i = 0; i < height * Width; ++i) {
+        Vector<T>& total = tile[i / Width][i % Width];
+        total = hn::Add(total, read(adds ? c + links[i / Width].target : bias, i % Width));
+      }
+    }
+    REEL_UNROLL
+    for (int i = 0; i < height * Width; ++i) {
+      T* const to = c + links[i / Width].target + i % Width * lanes<T>;
+      if (Ragged && i % Width == Width - 1) {
+        store_first(tile[i / Width][i % Width], to, last_lanes);
+      } else {
+        store(tile[i / Width][i % Width], to);
       }
     }
   }
@@ -77,10 +132,12 @@ void multiply(const IndexedProduct& whole) {
   constexpr Index panel_depth = 224;
   const Index depth = std::ssize(whole.terms);
   const Index panels = std::max<Index>(ceil_divide(depth, panel_depth), 1);
+  const auto start_of = [&](Index panel) {
+    return std::min(round_up(depth * panel / panels, 2), depth);
+  };
   IndexedProduct part = whole;
   for (Index panel = 0; panel < panels; ++panel) {
-    const Index first = depth * panel / panels;
-    part.terms = whole.terms.subspan(first, depth * (panel + 1) / panels - first);
+    part.terms = whole.terms.subspan(start_of(panel), start_of(panel + 1) - start_of(panel));
     for (Index column = 0; column < whole.columns; column += 2 * lanes<T>) {
       const Index width = std::min(whole.columns - column, 2 * lanes<T>);
       tiles[width > lanes<T>][width % lanes<T> != 0](part, column, panel > 0);

@@ -1,7 +1,6 @@
 // A matrix product on one thread, whose operands are found through tables of offsets:
 //
-//   c[row.target + j] = addend + the sum over the terms of a[row.source + term.source]
-//   b[term.target + j]
+//   c[row.target + j] = addend[j] + sum of a[row.source + term.source] b[term.target + j]
 //
 // The patches of an image are such a matrix, so a convolution never has to copy them out.
 #pragma once
@@ -19,6 +18,7 @@ struct Link {
 struct IndexedProduct {
   std::span<const Link> rows, terms;
   Index columns;
+  bool is_paired;  // whether the terms come in twos whose sources are adjacent
   const void* a;
   const void* b;
   const void* addend;  // one row, or null

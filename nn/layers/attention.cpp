@@ -3,6 +3,7 @@
 #include <reel/engine/ops.hpp>
 #include <reel/nn/layers/attention.hpp>
 #include <reel/nn/layers/dropout.hpp>
+#include <reel/nn/layers/softmax_rows.hpp>
 
 namespace reel::nn {
 namespace {
@@ -17,7 +18,7 @@ Tensor split_heads(const Tensor& x, Index heads) {
 Tensor attention_weights(const Tensor& queries, const Tensor& keys, const Tensor& mask) {
   const double scale = 1 / std::sqrt(static_cast<double>(queries.shape(-1)));
   const Tensor scores = matmul(scale * queries, transpose(keys));
-  if (!mask.defined()) return softmax(scores);
+  if (!mask.defined()) return softmax_rows(scores);
   if (mask.dtype() != DType::boolean || mask.rank() == 0 ||
       !broadcasts_to(mask.shape(), scores.shape())) {
     fail("attention",
@@ -27,7 +28,7 @@ Tensor attention_weights(const Tensor& queries, const Tensor& keys, const Tensor
   // A finite floor, since a row of nothing but -infinity would have a softmax of NaN.
   const double lowest = scores.dtype() == DType::float32 ? std::numeric_limits<float>::lowest()
                                                          : std::numeric_limits<double>::lowest();
-  return softmax(where(mask, scores, lowest)) * mask;
+  return softmax_rows(where(mask, scores, lowest)) * mask;
 }
 
 Tensor causal_mask(Index length) { return unsqueeze(arange(length), 1) >= arange(length); }

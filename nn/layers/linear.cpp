@@ -26,6 +26,11 @@ Tensor Linear::operator()(const Tensor& x) const {
     fail("Linear", "needs shape [rows, {}], got {}. Is there one example per row?", weight.shape(0),
          x.shape());
   }
+  if (x.rank() > 2) {  // as one matrix, so that `compile` can merge the bias into the product
+    const Shape rows = x.shape().without(x.rank() - 1);
+    return reshape((*this)(reshape(x, {rows.elements(), x.shape(-1)})),
+                   x.shape().with(rows.rank(), weight.shape(1)));
+  }
   const Tensor product = matmul(x, weight);
   return bias.defined() ? product + bias : product;
 }

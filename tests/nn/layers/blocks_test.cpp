@@ -5,6 +5,7 @@
 #include <reel/nn/layers/embedding.hpp>
 #include <reel/nn/layers/equivariant.hpp>
 #include <reel/nn/layers/pooling.hpp>
+#include <reel/nn/layers/softmax_rows.hpp>
 #include <reel/nn/layers/unet.hpp>
 #include <reel/tests/support/check_op.hpp>
 #include <reel/tests/support/files.hpp>
@@ -53,6 +54,17 @@ TEST_CASE("masked attention and embeddings pass the op checker") {
     return Tensors{nn::attention_weights(queries, at[1], mask)};
   };
   CHECK(check_op(attend, {rng.normal({3, 2}), rng.normal({2, 3, 2})}));
+}
+
+TEST_CASE("the softmax of attention equals the composite one, and passes the op checker") {
+  Rng rng(6);
+  const Tensor extremes = matrix({{1000, 999}, {-INFINITY, -1000}, {NAN, 1}, {1, NAN}});
+  on_every_target([&] {
+    for (const Tensor& x : {extremes, rng.normal({70, 37}), rng.normal({2, 3, 16}), ones({3, 0})})
+      CHECK(close(nn::softmax_rows(x), softmax(x)));
+  });
+  CHECK(check_op([](const Tensors& at) { return Tensors{nn::softmax_rows(at[0])}; },
+                 {rng.normal({2, 19})}));
 }
 
 TEST_CASE("a mask hides later and padded positions, also when rows and heads are equally many") {

@@ -69,6 +69,9 @@ void check_same(const Function& actual, const Function& expected, const Tensors&
   const auto wanted = vjp(expected, at, seed);
   CHECK(close(got.value, wanted.value, 1e-11));
   CHECK(close(join(got.derivative), join(wanted.derivative), 1e-10));
+  Tensors single;
+  for (const Tensor& input : at) single.push_back(cast(input, DType::float32));
+  CHECK(close(actual(single), wanted.value, 2e-4));
 }
 
 }  // namespace
