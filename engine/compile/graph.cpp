@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <reel/engine/compile/graph.hpp>
 #include <reel/engine/error.hpp>
+#include <reel/engine/kernels/copy.hpp>
 #include <reel/engine/ops/elementwise.hpp>
 #include <reel/engine/ops/view_rules.hpp>
 
@@ -57,7 +58,8 @@ std::vector<View> Graph::dense_views(const Ids& ids) const {
 std::optional<double> Graph::number(int value) const {
   const Tensor& constant = values[value].constant;
   if (!constant.defined() || constant.size() != 1 || !is_floating(constant.dtype())) return {};
-  return constant.item();
+  return kernels::to_doubles(
+      constant.contents().view)[0];  // `item` would count as a rule reading it
 }
 
 Ids Graph::producers() const {
