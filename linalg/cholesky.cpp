@@ -42,7 +42,7 @@ struct Cholesky final : MatrixOp<Cholesky<MayJitter>> {
     T jitter = 0;
     while (true) {
       copy_symmetric_part(a, jitter, factor);
-      const Index failed = factor_in_place(factor);
+      const Index failed = triangular<T>().factor(factor);
       if (failed == 0 && !(MayJitter && has_vanishing_pivot(a, factor))) break;
       if (MayJitter) jitter = next_jitter(a, jitter);
       if (jitter > 0) continue;
@@ -73,7 +73,7 @@ struct CholeskyInverse final : MatrixOp<CholeskyInverse> {
   template <class T>
   void kernel(const Problem<T>& problem) const {
     require_invertible(name(), problem.input(0));
-    invert_from_factor(problem.input(0), problem.output(0));
+    triangular<T>().invert(problem.input(0), problem.output(0), false);
   }
 
   Tensors backward(const Backward& step) const override {

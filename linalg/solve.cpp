@@ -51,7 +51,7 @@ struct SolveTriangular final : MatrixOp<SolveTriangular<Upper, Transposed>> {
     const Matrix<T> x = problem.output(0);
     require_invertible(name(), triangle);
     std::copy_n(problem.input(1).data, x.rows * x.columns, x.data);
-    solve_in_place(Transposed ? triangle.transposed() : triangle, Upper != Transposed, x);
+    triangular<T>().solve(Transposed ? triangle.transposed() : triangle, Upper != Transposed, x);
   }
 
   Tensors backward(const Backward& step) const override {

@@ -5,21 +5,30 @@
 #include <limits>
 #include <reel/engine/error.hpp>
 #include <reel/linalg/kernels/matrix.hpp>
+#include <utility>
 
 namespace reel::linalg {
 
-// Replaces the lower triangle of A by that of L, where L L' = A. Returns 0, or else the size of the
-// first leading block that is not positive definite. The upper triangle is left undefined.
 template <class T>
-Index factor_in_place(Matrix<T> a);
+struct Triangular {
+  // Replaces the lower triangle of A by that of L, where L L' = A. Returns 0, or else the size of
+  // the first leading block that is not positive definite. The upper triangle is left undefined.
+  Index (*factor)(Matrix<T> a);
 
-// Replaces B by inverse(T) B. T may be a transposed view, and only one triangle of it is read.
-template <class T>
-void solve_in_place(Matrix<T> triangle, bool upper, Matrix<T> b);
+  // Replaces B by inverse(T) B. T may be a transposed view, and only one triangle of it is read.
+  void (*solve)(Matrix<T> triangle, bool upper, Matrix<T> b);
 
-// Writes all of inverse(L L'), reading the lower triangle of L.
+  // Writes inverse(L L'), or at least its lower triangle.
+  void (*invert)(Matrix<T> factor, Matrix<T> inverse, bool lower_only);
+};
+
+using TriangularKernels = std::pair<Triangular<float>, Triangular<double>>;
+const TriangularKernels& all_triangular_kernels();  // for the current SIMD target
+
 template <class T>
-void invert_from_factor(Matrix<T> factor, Matrix<T> inverse);
+const Triangular<T>& triangular() {
+  return std::get<Triangular<T>>(all_triangular_kernels());
+}
 
 template <class T>
 void require_invertible(std::string_view operation, Matrix<T> triangle) {
