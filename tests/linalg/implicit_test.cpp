@@ -1,0 +1,70 @@
+#include <reel/linalg/linalg.hpp>
+#include <reel/tests/support/check_op.hpp>
+
+using namespace reel;
+using namespace reel::linalg;
+using namespace reel::testing;
+
+namespace {
+
+Tensor square_root(const Tensor& p) {
+  return find_root([](const Tensor& x, const Tensor& of) { return x * x - of; }, ones_like(p), p);
+}
+
+// Beads on a line, joined by Morse bonds. Sliding them all together costs nothing.
+Tensor chain_energy(const Tensor& x, const Tensor& rest_lengths) {
+  const Tensor bonds = slice(x, 0, 1, to_end) - slice(x, 0, 0, -1);
+  return sum(square(1 - exp(rest_lengths - bonds))) + 0.01 * square(sum(bonds));
+}
+
+}  // namespace
+
+TEST_CASE("a root has the derivatives of its closed form, to third order") {
+  CHECK(close(square_root(tensor({4, 2})), sqrt(tensor({4, 2}))));
+  CHECK(close(grad(square_root, scalar(4)), 0.25));
+  CHECK(close(grad(grad(square_root), scalar(4)), -1.0 / 32));
+  CHECK(close(grad(grad(grad(square_root)), scalar(4)), 3.0 / 256));
+}
+
+TEST_CASE("roots and minimisers pass the op check") {
+  const auto turned = [](const Tensor& x, const Tensors& p) {
+    return matmul(p[0], x) + 0.1 * sin(x) - p[1];
+  };
+  const auto root = [&](const Tensors& p) {
+    return Tensors{find_root(turned, zeros_like(p[1]), p)};
+  };
+  CHECK(check_op(root, {matrix({{-0.1, 1}, {-1, -0.1}}), tensor({0.3, 0.8})}, {.order = 2}));
+  const auto relaxed = [](const Tensors& p) {
+    return Tensors{find_minimum(chain_energy, arange(4, p[0].dtype()), p[0])};
+  };
+  CHECK(check_op(relaxed, {tensor({1, 1.2, 0.9})}, {.order = 2}));
+}
+
+TEST_CASE("a relaxed energy has second derivatives, though the Hessian is singular") {
+  const auto relaxed = [](const Tensor& rest) {
+    return chain_energy(find_minimum(chain_energy, 0.8 * arange(13, DType::float64), rest), rest);
+  };
+  CHECK(check_gradient(relaxed, linspace(0.8, 1.1, 12), {.order = 2}));
+}
+
+TEST_CASE("a minimiser goes downhill from negative curvature, on a tree") {
+  struct Point {
+    Tensor x, y;
+    Frozen height;
+  };
+  const auto valley = [](const Point& p, const Tensor& a) {
+    return square(a - p.x) + 100 * square(p.y - p.x * p.x) + p.height;
+  };
+  const Point found = find_minimum(valley, Point{scalar(-1.2), scalar(3), scalar(7)}, scalar(2));
+  CHECK(close(stack({found.x, found.y, found.height}), tensor({2, 4, 7}), 1e-9));
+}
+
+TEST_CASE("no solution, or no derivative, is a numerical error") {
+  CHECK_THROWS_AS(square_root(scalar(-2)), NumericalError);
+  const auto downhill = [](const Tensor& x, const Tensor& p) { return x * p; };
+  CHECK_THROWS_AS(find_minimum(downhill, scalar(0), scalar(1)), NumericalError);
+  const auto cube_root = [](const Tensor& p) {
+    return find_root([](const Tensor& x, const Tensor& q) { return x * x * x - q; }, scalar(0), p);
+  };
+  CHECK(fails_with([&] { grad(cube_root, scalar(0)); }, {"singular"}));
+}
