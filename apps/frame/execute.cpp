@@ -5,6 +5,7 @@
 #include <reel/apps/report/text.hpp>
 #include <reel/engine/error.hpp>
 #include <reel/engine/kernels/threads.hpp>
+#include <reel/nn/train/progress.hpp>
 
 namespace reel::app {
 namespace {
@@ -90,7 +91,7 @@ int execute(const CommandEntry& entry, const Invocation& invocation) {
   } catch (const NumericalError& error) {
     session.distrust(error.what());
   }
-  clear_progress();
+  nn::clear_progress();
   if (was_interrupted()) session.distrust("Interrupted; these are the results so far.");
   finish(session, state,
          std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
@@ -98,7 +99,7 @@ int execute(const CommandEntry& entry, const Invocation& invocation) {
 }
 
 int refuse(const std::exception& error, bool as_json) {
-  clear_progress();
+  nn::clear_progress();
   const bool is_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
   const std::string message =
       is_memory ? "reel: not enough memory for this problem." : error.what();

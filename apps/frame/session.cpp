@@ -5,6 +5,7 @@
 #include <reel/apps/frame/terminal.hpp>
 #include <reel/apps/report/text.hpp>
 #include <reel/apps/table/table.hpp>
+#include <reel/nn/train/progress.hpp>
 
 namespace reel::app {
 
@@ -52,7 +53,7 @@ void Session::say(const std::string& text) {
 
 void Session::print(const std::string& text) {
   if (state_.invocation.json) return;
-  clear_progress();
+  nn::clear_progress();
   fmt::print("{}\n", without_controls(text, "\n"));
   std::fflush(stdout);
 }
@@ -62,7 +63,7 @@ void Session::set(const Key& key, const Value& value) { state_.json.set(key, val
 void Session::warn(const std::string& text) {
   state_.cover.warnings.push_back(text);
   if (state_.invocation.json) return;
-  clear_progress();
+  nn::clear_progress();
   fmt::print(stderr, "Warning: {}\n", without_controls(text, "\n"));
 }
 
@@ -84,7 +85,7 @@ void Session::open_output(const std::string& name, const std::string& title) {
 
 bool Session::progress(Index done, Index total, std::string_view note,
                        std::optional<double> value) {
-  show_progress(done, total, note, value);
+  nn::show_progress(done, total, without_controls(note), value);
   return !was_interrupted();
 }
 
