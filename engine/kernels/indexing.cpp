@@ -1,3 +1,5 @@
+#include <cmath>
+#include <limits>
 #include <reel/engine/error.hpp>
 #include <reel/engine/kernels/axes.hpp>
 #include <reel/engine/kernels/copy.hpp>
@@ -60,6 +62,17 @@ void scatter_add(const View& picked, const View& indices, int axis, const View& 
   with_type(table.dtype, [&]<class T>(T) {
     for_each_pair<T>("scatter_add", table, indices, axis, picked, false,
                      [](T& entry, const T& element) { entry += element; });
+  });
+}
+
+void scatter_max(const View& picked, const View& indices, int axis, const View& table) {
+  with_type(table.dtype, [&]<class T>(T) {
+    T lowest = -std::numeric_limits<T>::infinity();
+    copy(dense_view({table.dtype, {}}, &lowest), table);
+    for_each_pair<T>("scatter_max", table, indices, axis, picked, false,
+                     [](T& entry, const T& element) {
+                       entry = (element > entry) | std::isnan(element) ? element : entry;
+                     });
   });
 }
 

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <reel/nn/train/metrics.hpp>
 #include <reel/nn/train/schedules.hpp>
+#include <reel/nn/train/sharpness.hpp>
 #include <reel/tests/support/testing.hpp>
 
 namespace reel::testing {
@@ -24,6 +25,12 @@ TEST_CASE("metrics hide neither a wrong shape, a wrong label nor a NaN") {
   CHECK(fails_with([] { accuracy(ones({1, 3}), indices({-1})); }, {"outside"}));
   CHECK(std::isnan(accuracy(matrix({{NAN, 0}}), indices({0})).item()));
   CHECK(std::isnan(coverage(tensor({NAN}), scalar(1), tensor({0})).item()));
+}
+
+TEST_CASE("sharpness is the largest eigenvalue of the Hessian") {
+  const auto bowl = [](const Tensor& w) { return dot(w, matmul(matrix({{2, 1}, {1, 2}}), w)) / 2; };
+  CHECK(sharpness(bowl, ones({2})) == doctest::Approx(3));
+  CHECK(sharpness([](const Tensor& w) { return sum(w); }, ones({2})) == 0);
 }
 
 TEST_CASE("schedules") {
