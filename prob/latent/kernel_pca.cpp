@@ -1,0 +1,64 @@
+#include <reel/engine/error.hpp>
+#include <reel/engine/ops.hpp>
+#include <reel/linalg/spectral.hpp>
+#include <reel/prob/latent/kernel_pca.hpp>
+#include <reel/prob/regression/checks.hpp>
+#include <reel/prob/regression/distances.hpp>
+
+namespace reel::prob {
+namespace {
+
+double median_distance(const Tensor& x) {
+  const Tensor few = slice(x, 0, 0, to_end, x.shape(0) / 200 + 1);
+  const Tensor sorted = sort(flatten(squared_distances(few, few)));
+  const auto equal = static_cast<Index>(sum(cast(sorted == 0, DType::int64)).item());
+  return equal == sorted.size() ? 1 : sqrt(select(sorted, 0, (equal + sorted.size()) / 2)).item();
+}
+
+Tensor kernel_with(const KernelPcaModel& model, std::string_view operation, const Tensor& x) {
+  const Tensor distances =
+      squared_distances(as_rows(operation, x, model.rows.shape(1)), model.rows);
+  return exp(distances * (-0.5 / (model.length * model.length)));
+}
+
+// The inner products of features after their training mean is taken off both.
+Tensor centred(const Tensor& kernel, const Tensor& means) {
+  return kernel - mean(kernel, 1, Keep::axes) - (means - mean(means));
+}
+
+}  // namespace
+
+KernelPcaModel fit(const KernelPca& method, const Tensor& x) {
+  KernelPcaModel model{.rows = cast(checked_inputs("kernel PCA", x), DType::float64)};
+  const Index rows = model.rows.shape(0);
+  if (rows > KernelPca::most_rows) {
+    fail("kernel PCA", "takes at most {} rows, got {}. Fit to a sample, and transform the rest.",
+         KernelPca::most_rows, rows);
+  }
+  if (method.components < 1 || method.components >= rows || !(method.length >= 0)) {
+    fail("kernel PCA", "needs from 1 to {} components and no negative length, got {} and {}",
+         rows - 1, method.components, method.length);
+  }
+  model.length = method.length > 0 ? method.length : median_distance(model.rows);
+  const Tensor kernel = kernel_with(model, "kernel PCA", model.rows);
+  model.kernel_means = mean(kernel, 0);
+  const auto [values, vectors] =
+      linalg::truncated_eigh(centred(kernel, model.kernel_means), method.components);
+  // Dividing by sqrt(value) gives the axes length 1. An axis made of rounding is left at zero.
+  model.weights = where(values > 1e-14 * static_cast<double>(rows), vectors / sqrt(values), 0.0);
+  model.variances = relu(values) / (rows - 1);
+  return model;
+}
+
+Tensor KernelPcaModel::transform(const Tensor& x) const {
+  return matmul(centred(kernel_with(*this, "transform", x), kernel_means), weights);
+}
+
+// By Pythagoras, from the squared distance to the features' mean; k(x, x) is 1 (Hoffmann, 2007).
+Tensor KernelPcaModel::anomaly_score(const Tensor& x) const {
+  const Tensor kernel = kernel_with(*this, "anomaly_score", x);
+  const Tensor scores = matmul(centred(kernel, kernel_means), weights);
+  return sqrt(relu(1 - 2 * mean(kernel, 1) + mean(kernel_means) - sum(square(scores), 1)));
+}
+
+}  // namespace reel::prob
