@@ -2,6 +2,7 @@
 #include <reel/engine/error.hpp>
 #include <reel/engine/kernels/copy.hpp>
 #include <reel/engine/kernels/memory.hpp>
+#include <reel/engine/kernels/never_throws.hpp>
 #include <reel/engine/ops/assemble.hpp>
 #include <reel/engine/ops/operand.hpp>
 #include <reel/engine/ops/view_rules.hpp>
@@ -9,7 +10,7 @@
 namespace reel {
 namespace {
 
-class AssemblingOp : public Op {
+class AssemblingOp : public Op, public kernels::NeverThrows {
  public:
   explicit AssemblingOp(int axis) : axis_(axis) {}
   Splits splits(const Types& inputs, const Types& outputs) const override {

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <numbers>
 #include <reel/engine/error.hpp>
+#include <reel/engine/kernels/never_throws.hpp>
 #include <reel/engine/kernels/random_bits.hpp>
 #include <reel/engine/ops.hpp>
 #include <reel/engine/random/rng.hpp>
@@ -9,7 +10,7 @@ namespace reel {
 namespace {
 
 // (state) -> (random values, the next state).
-class Random final : public Op {
+class Random final : public Op, public kernels::NeverThrows {
  public:
   explicit Random(const Type& type) : type_(type) {}
   std::string_view name() const override { return "random"; }

@@ -36,6 +36,19 @@ TEST_CASE("state is written back, and a copy of it is a snapshot") {
   CHECK(step.recordings() == 1);
 }
 
+TEST_CASE("padding and random draws do not stop earlier state from being updated in place") {
+  const auto step = compile([](Tensor& total, Rng& rng) {
+    total += 1;
+    return pad(total, 0, 1, 1) + rng.uniform({5});
+  });
+  Tensor total = tensor({1, 2, 3});
+  Rng rng;
+  const void* memory = total.view().data;
+  step(total, rng);
+  CHECK(total.view().data == memory);
+  CHECK(close(total, tensor({2, 3, 4})));
+}
+
 TEST_CASE("states may be swapped, transposed in place and returned") {
   const auto turn = compile([](Tensor& a, Tensor& b) {
     Tensor old = a;
