@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <reel/engine/compile/graph.hpp>
-#include <reel/engine/kernels/never_throws.hpp>
 #include <reel/engine/error.hpp>
 #include <reel/engine/kernels/copy.hpp>
+#include <reel/engine/kernels/never_throws.hpp>
 #include <reel/engine/ops/elementwise.hpp>
 #include <reel/engine/ops/view_rules.hpp>
 
@@ -110,7 +110,8 @@ bool MergedOp::may_throw() const {
 
 bool may_throw(const Step& step) {
   if (const auto* bindable = step.as<kernels::Bindable>()) return bindable->may_throw();
-  return !step.as<ViewOp>() && !step.as<ElementwiseOp>() && !step.as<kernels::NeverThrows>() && step.op != copy_op();
+  return !step.as<ViewOp>() && !step.as<ElementwiseOp>() && !step.as<kernels::NeverThrows>() &&
+         step.op != copy_op();
 }
 
 std::string label_of(const Graph& graph, int value) {
