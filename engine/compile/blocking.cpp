@@ -42,6 +42,20 @@ bool looks_up(const Region& region, const Step& step) {
          region.body.values[step.inputs[1]].type.dtype == DType::int64;
 }
 
+// With the rows along the lanes, wide operands are transposed on their way in and out.
+Index work_of_transposing(const Region& region, Index lanes) {
+  constexpr Index per_element = 4;
+  Index work = 0;
+  for (const Ids& operands : {region.body.inputs, region.body.outputs}) {
+    for (int value : operands) {
+      const Index elements = region.body.shape(value).elements();
+      if (region.axes[value] == 0 && elements >= lanes * region.rows)
+        work += per_element * elements;
+    }
+  }
+  return work;
+}
+
 // Rows go along the lanes if the rows themselves are too short to fill them, or fill them badly.
 bool wants_rows_last(const Region& region, Index lanes) {
   double filled = 0;
@@ -62,7 +76,8 @@ bool wants_rows_last(const Region& region, Index lanes) {
     filled += work;
     used += work * static_cast<double>(round_up(width, lanes) + lanes) / static_cast<double>(width);
   }
-  return region.rows >= 2 * lanes && used > 1.1 * filled + static_cast<double>(lanes * looked_up);
+  const Index moving = lanes * looked_up + work_of_transposing(region, lanes);
+  return region.rows >= 2 * lanes && used > 1.1 * filled + static_cast<double>(moving);
 }
 
 Sizes measure(const Region& region) {
