@@ -61,7 +61,7 @@ struct Panel {
   Index last_lanes;  // how much of the last vector is real
   MatrixStrides a_strides, b_strides, addend_strides;
   Index c_row_stride;
-  mutable Lookahead next;
+  mutable Lookahead next, next_a;
 };
 
 // Lanes along the columns: C[i, :] += A[i, k] B[k, :], for rows [row, end) in steps of `Rows`.
@@ -76,7 +76,10 @@ HWY_NOINLINE void outer_tiles(const Panel<T>& p, Index row, Index end) {
   const Index b_step = p.b_strides.row;
   const Index c_row = p.c_row_stride;
   for (; row < end; row += Rows) {
-    if constexpr (Rows >= 4) p.next.fetch_some();
+    if constexpr (Rows >= 4) {
+      p.next.fetch_some();
+      p.next_a.fetch_some();
+    }
     auto tile = zero_tile<T, Rows, Width>();
     int term = 0;
     do {
@@ -174,6 +177,20 @@ Lookahead look_ahead(const Gemm& g, const GemmData& data, Index k, Index column,
           .stride_bytes = (by_rows ? g.b.row : g.b.column) * bytes};
 }
 
+// A streamed A is fetched one block ahead, evenly over all the tiles that use this block.
+template <class T>
+Lookahead look_ahead_in_a(const Gemm& g, const GemmData& data, Index k, Index depth) {
+  const Index elements = g.rows * depth;
+  const Index lines = elements * Index{sizeof(T)} / cache_line;
+  const Index tiles =
+      ceil_divide(g.rows, tile_rows) * ceil_divide(g.columns, tile_width * lanes<T>);
+  return {.line = static_cast<const T*>(data.a[0]) + k * g.a.column + elements,
+          .lines_left = lines,
+          .lines_at_once = ceil_divide(lines, tiles),
+          .line_bytes = cache_line,
+          .stride_bytes = cache_line};
+}
+
 template <class T>
 void outer_product_gemm(const Gemm& g, const GemmData& data) {
   // A panel of B should stay in the first-level cache while the rows of A stream past it.
@@ -193,6 +210,7 @@ void outer_product_gemm(const Gemm& g, const GemmData& data) {
   Panel<T> p;
   for (Index k = 0; k < g.depth; k += most_depth) {
     p.depth = std::min(most_depth, g.depth - k);
+    if (g.streams_a) p.next_a = look_ahead_in_a<T>(g, data, k, p.depth);
     for (Index column = 0; column < g.columns;) {
       const Index vectors_left = ceil_divide(g.columns - column, lanes<T>);
       const Index vectors = vectors_left == 4 ? 2 : std::min<Index>(vectors_left, tile_width);

@@ -23,6 +23,7 @@ struct Gemm {
   int terms = 1;
   MatrixStrides a, b, addend;
   Index c_row_stride = 0;
+  bool streams_a = false;  // A is a table far larger than the cache, read from start to end
 };
 
 struct GemmData {

@@ -56,13 +56,17 @@ Product::Product(std::span<const View> inputs, const View& output)
 }
 
 void Product::add_term(std::span<const View> inputs, int a, int b, bool transposed) {
-  const Gemm gemm{.rows = output_.shape[0],
-                  .columns = output_.shape[1],
-                  .depth = depth_,
-                  .terms = 0,
-                  .a = matrix_strides(inputs[a].strides, transposed),
-                  .b = matrix_strides(inputs[b].strides, transposed),
-                  .c_row_stride = output_.strides[0]};
+  Gemm gemm{.rows = output_.shape[0],
+            .columns = output_.shape[1],
+            .depth = depth_,
+            .terms = 0,
+            .a = matrix_strides(inputs[a].strides, transposed),
+            .b = matrix_strides(inputs[b].strides, transposed),
+            .c_row_stride = output_.strides[0]};
+  const bool tall = gemm.a == MatrixStrides{depth_, 1} && depth_ <= 256;
+  const bool deep = gemm.a == MatrixStrides{1, gemm.rows} && gemm.rows <= 256;
+  gemm.streams_a =
+      (tall || deep) && gemm.rows * depth_ * size_of(output_.dtype) > 8 * level2_cache_bytes();
   auto group = std::ranges::find_if(groups_, [&](const Group& other) {
     return other.gemm.a == gemm.a && other.gemm.b == gemm.b && other.gemm.terms < Gemm::max_terms;
   });
@@ -90,7 +94,8 @@ void Product::choose_grid(bool uses_blas) {
   Index down = 1;
   Index across = 1;
   const Index a_row_bytes = std::min<Index>(depth_, 256) * size_of(output_.dtype);
-  while (!uses_blas && rows / down * (a_row_bytes + 96) > level2_cache_bytes() / 2) down *= 2;
+  const Index room = level2_cache_bytes() / (groups_[0].gemm.streams_a ? 8 : 2);
+  while (!uses_blas && rows / down * (a_row_bytes + 96) > room) down *= 2;
   while (down * across < least_pieces ||
          (uses_blas && std::max(rows / down, columns / across) > 768)) {
     (rows / down > columns / across ? down : across) *= 2;
