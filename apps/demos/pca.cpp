@@ -25,7 +25,7 @@ void compress_signals(Demo& demo) {
   const PcaModel all = fit(Pca{}, x);
   const Tensor counts = arange(all.variances.size()) + 1, position = arange(x.shape(1));
   const Tensor explained = cumsum(all.explained_variance_ratio());
-  const Tensor left_out = all.total_variance * (1 - explained);
+  const Tensor left_out = all.total_variance * relu(1 - explained);
 
   std::vector<double> measured;
   for (const Index count : counts.to_vector<Index>()) {

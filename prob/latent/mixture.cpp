@@ -75,14 +75,16 @@ class Em {
     MixtureModel best = run(components, 0);
     for (Index restart = 1; restart < method_.restarts && components > 1 && go_on(); ++restart) {
       MixtureModel model = run(components, restart);
-      if (is_better(model, best)) best = std::move(model);
+      // A collapsed component owes its likelihood to the floor, so a start without one wins.
+      if (std::pair(model.collapsed, model.bic) < std::pair(best.collapsed, best.bic))
+        best = std::move(model);
     }
     return best;
   }
 
-  // A collapsed component owes its likelihood to the floor, so it does not count as a good fit.
-  static bool is_better(const MixtureModel& model, const MixtureModel& other) {
-    return std::pair(model.collapsed, model.bic) < std::pair(other.collapsed, other.bic);
+  MixtureModel finish(const MixtureModel& model) const {
+    if (!model.converged) return model;
+    return iterate(model, expectation_(components_of(model), x_), method_.tolerance);
   }
 
   bool go_on() const { return !method_.monitor || method_.monitor(); }
@@ -126,16 +128,21 @@ class Em {
                      scaling_.restore(clusters.centres));
   }
 
+  // EM's last digits come slowly, so candidates are compared before them.
   MixtureModel run(Index components, Index restart) const {
     MixtureModel model;
-    Shares shares = first_shares(components, restart, model.note);
+    const Shares shares = first_shares(components, restart, model.note);
+    return iterate(model, shares, std::max(method_.tolerance, 1e-4));
+  }
+
+  MixtureModel iterate(MixtureModel model, Shares shares, double tolerance) const {
     std::vector<double> history;
+    if (model.history.defined()) history = model.history.to_vector();
     do {
       maximisation(shares, model);
       shares = expectation_(components_of(model), x_);
       model.log_likelihood = shares.log_likelihood.item();
-      model.converged =
-          !history.empty() && model.log_likelihood - history.back() <= method_.tolerance;
+      model.converged = !history.empty() && model.log_likelihood - history.back() <= tolerance;
       history.push_back(model.log_likelihood);
     } while (!model.converged && std::ssize(history) < method_.max_iterations && go_on());
     model.history = tensor(history);
@@ -163,7 +170,7 @@ MixtureModel best_by_bic(const Em& em, Index rows) {
     if (!em.go_on()) break;
     MixtureModel model = em.best_of_restarts(count);
     if (model.weights.size() < count) break;
-    if (Em::is_better(model, best)) best = std::move(model);
+    if (model.bic < best.bic) best = std::move(model);
   }
   return best;
 }
@@ -178,7 +185,8 @@ MixtureModel fit(const GaussianMixture& method, const Tensor& x) {
          rows, method.components, method.variance_floor);
   }
   const Em em(method, data);
-  return method.components > 0 ? em.best_of_restarts(method.components) : best_by_bic(em, rows);
+  return em.finish(method.components > 0 ? em.best_of_restarts(method.components)
+                                         : best_by_bic(em, rows));
 }
 
 Tensor MixtureModel::covariances() const {

@@ -98,3 +98,10 @@ TEST_CASE("a mixture is indifferent to units and to a constant column") {
   CHECK(close(model.probabilities(other), fit(method, x).probabilities(x), 1e-6));
   CHECK(model.collapsed == 0);
 }
+
+TEST_CASE("one far outlier does not hide the blobs from a mixture") {
+  const MixtureModel model =
+      fit(GaussianMixture{}, concat({three_blobs(200), matrix({{500, 500}})}));
+  CHECK(model.weights.size() == 4);
+  CHECK(model.collapsed == 1);
+}
