@@ -50,7 +50,7 @@ struct Classifier {
   nn::Linear output;
 
   Tensor operator()(const Tensor& x) const {
-    Tensor features = max(relu(second(nn::max_pool(relu(first(x)), 2))), {1, 2});
+    Tensor features = max(second(nn::max_pool(relu(first(x)), 2)), {1, 2});
     if constexpr (std::is_same_v<Conv, nn::QuarterTurnConv>)
       features = nn::max_over_turns(features);
     return output(features);
@@ -65,7 +65,7 @@ Tensor turn_error(const Model& model, const Tensor& x) {
 
 void run(Demo& demo) {
   Rng rng(demo.seed);
-  const nn::Examples data = tetrominoes(demo.choose(256, 2048, 16384), rng);
+  const nn::Examples data = tetrominoes(demo.choose(512, 2048, 16384), rng);
   const nn::Examples upright = tetrominoes(demo.choose(200, 2000, 8000), rng);
   const nn::Examples rotated = turned(upright);
 
@@ -88,9 +88,9 @@ void run(Demo& demo) {
       return nn::cross_entropy(at(batch.x), batch.y);
     };
     nn::train(model, loss, examples,
-              {.epochs = demo.choose(4, 10, 20),
+              {.epochs = demo.choose(3, 10, 20),
                .batch_size = 16,
-               .learning_rate = 0.01,
+               .learning_rate = 0.005,
                .schedule = nn::cosine_decay(),
                .seed = demo.seed,
                .monitor = monitor});
