@@ -1,0 +1,179 @@
+#include <algorithm>
+#include <cmath>
+#include <reel/engine/kernels/threads.hpp>
+#include <reel/engine/ops.hpp>
+#include <reel/engine/random/rng.hpp>
+#include <reel/prob/gp/search.hpp>
+#include <reel/prob/regression/checks.hpp>
+
+namespace reel::prob {
+namespace {
+
+using Role = Hyperparameter::Role;
+
+// Up to this size, one start for each thread is faster than sharing the work of each.
+constexpr Index most_for_parallel_starts = 200;
+
+// A length that the data cannot pin down would drift for ever, so far from 1 it meets a soft wall.
+Tensor beyond_bounds(Candidate candidate, double limit) {
+  Tensors logarithms{candidate.noise.logarithm};
+  for_each_term(candidate.kernel, [&](const Kernel& term) {
+    for (const Hyperparameter* setting : {&term.variance, &term.length, &term.mixture}) {
+      if (setting->logarithm.defined() && setting->role != Role::fixed) {
+        logarithms.push_back(setting->logarithm);
+      }
+    }
+  });
+  logarithms[0] = relu(logarithms[0]);  // from below, the noise has its floor
+  return sum(square(relu(abs(join(logarithms)) - limit)));
+}
+
+// Gives a hyperparameter its shape and, if it is automatic, its value.
+void settle(Hyperparameter& setting, const Tensor& usual) {
+  if (!setting.logarithm.defined()) return;
+  const Tensor given =
+      setting.logarithm.size() == 1 ? reshape(setting.logarithm, {}) : setting.logarithm;
+  setting.logarithm = setting.role == Role::automatic
+                          ? log(usual)
+                          : cast(broadcast_to(given, usual.shape()), DType::float64);
+  if (all(is_finite(setting.logarithm)).item() == 0) {
+    fail("fit", "a kernel needs positive, finite hyperparameters, got {}.", setting.value());
+  }
+  if (setting.role == Role::automatic) setting.role = Role::start;
+}
+
+// The variances of a product multiply, so only those of its first factor need be free.
+void fix_spare_variances(Kernel& kernel) {
+  for (Kernel& part : kernel.parts) {
+    const bool spare = kernel.kind == Kernel::Kind::product && &part != kernel.parts.data();
+    if (spare && part.variance.role == Role::automatic && part.parts.empty()) {
+      part.variance.role = Role::fixed;
+    }
+    fix_spare_variances(part);
+  }
+}
+
+void shake(Hyperparameter& setting, double centre, Rng& rng) {
+  if (!setting.logarithm.defined() || setting.role == Role::fixed) return;
+  setting.logarithm += centre + rng.normal({}) + 0.5 * rng.normal(setting.logarithm.shape());
+}
+
+}  // namespace
+
+Search::Search(const GaussianProcess& method, const Tensor& given_x, const Tensor& given_y)
+    : method(method),
+      x(cast(checked_inputs("fit", given_x), DType::float64)),
+      y(cast(checked_targets("fit", given_y, x.shape(0)), DType::float64)) {
+  if (!(method.noise_floor > 0) || method.restarts < 0 || method.max_iterations < 0) {
+    fail("fit", "needs a positive noise floor, and no negative restarts or iterations.");
+  }
+  const Tensor& noise = method.noise.logarithm;
+  if (noise.defined() && (noise.size() != 1 || !(noise.item() < INFINITY))) {
+    fail("fit", "needs one finite noise variance, of 0 or more, got {}.", method.noise.value());
+  }
+  const auto scaling = method.standardise ? standard_scaling : no_scaling;
+  x_scaling = scaling(x);
+  y_scaling = scaling(y);
+  x = x_scaling(x);
+  y = y_scaling(y);
+  const double spread = variance(y).item();
+  floor_ = method.noise_floor * (spread > 0 ? spread : 1);
+}
+
+Tensor Search::noise_of(const Hyperparameter& noise) const {
+  return noise.role == Role::fixed ? noise.value() : floor_ + noise.value();
+}
+
+std::vector<Candidate> Search::starts(const Tensor& x, const Tensor& y) const {
+  const Index inputs = x.shape(1);
+  const double usual_noise = 0.1 * floor_ / method.noise_floor;
+  Hyperparameter noise = usual_noise;
+  if (method.noise.logarithm.defined()) {
+    const double given = (method.noise.value() / square(y_scaling.scale)).item();
+    noise = std::max(method.noise.role == Role::fixed ? given : given - floor_, floor_);
+    noise.role = method.noise.role;
+  }
+  Kernel kernel = rescaled(method.kernel, 1 / x_scaling.scale, 1 / y_scaling.scale);
+  fix_spare_variances(kernel);
+
+  Rng rng(method.seed);
+  std::vector<std::vector<double>> periods;
+  const auto period_guess = [&](std::size_t choice) {
+    std::vector<double> guess;
+    for (Index i = 0; i < inputs; ++i) {
+      if (i == std::ssize(periods)) periods.push_back(likely_periods(select(x, 1, i), y));
+      guess.push_back(periods[i][choice % periods[i].size()]);
+    }
+    return tensor(guess);
+  };
+  std::vector<Candidate> list;
+  for (Index start = 0; start <= (method.max_iterations > 0 ? method.restarts : 0); ++start) {
+    Candidate& next = list.emplace_back(Candidate{kernel, noise, usual_noise});
+    std::size_t guesses = 0;
+    for_each_term(next.kernel, [&](Kernel& term) {
+      const bool must_guess =
+          term.kind == Kernel::Kind::periodic && term.period.role == Role::automatic;
+      settle(term.period, must_guess ? period_guess(start / 2 + guesses++) : ones({inputs}));
+      settle(term.length, full({inputs}, std::sqrt(inputs)));  // so that r is near 1
+      settle(term.variance, scalar(1));
+      settle(term.mixture, scalar(1));
+      if (start == 0) return;
+      shake(term.length, term.kind == Kernel::Kind::periodic ? 0 : -1, rng);
+      shake(term.variance, 0, rng);
+    });
+    if (start > 0) shake(next.noise, -2, rng);
+  }
+  return list;
+}
+
+Candidate Search::best_of(const std::vector<Candidate>& starts, const Evidence& evidence,
+                          Index observations, Index max_iterations) {
+  if (max_iterations == 0) return starts[0];
+  const auto count = static_cast<double>(observations);
+  const auto loss = [&](const Candidate& candidate) {
+    return beyond_bounds(candidate, method.standardise ? 12 : 40) - evidence(candidate) / count;
+  };
+  const auto objective = compile_closure([&](const Tensor& vector) {
+    const auto [value, gradient] = value_and_grad(loss, unflatten_parameters(vector, starts[0]));
+    return Differentiated<Tensor, Tensor>{value, nn::as_float64_vector(parameters(gradient))};
+  });
+
+  std::vector<nn::Minimum<Tensor>> found(starts.size());
+  std::vector<double> heights(starts.size(), -INFINITY);
+  std::vector<std::string> faults(starts.size(), "the likelihood is not finite.");
+  const int workers = observations <= most_for_parallel_starts ? thread_count() : 1;
+  kernels::parallel_for(std::ssize(starts), workers, [&](Index start, int /*worker*/) {
+    const Tensor vector = nn::as_float64_vector(parameters(starts[start]));
+    const auto estimate = nn::limited_memory_bfgs(50);
+    nn::MinimizeOptions options{.max_iterations = max_iterations,
+                                .gradient_tolerance = 1e-4,
+                                .inverse_hessian = estimate.get()};
+    if (method.monitor) options.monitor = std::bind_front(method.monitor, start);
+    try {
+      found[start] = nn::minimize_vector(std::cref(objective), vector, options);
+      if (found[start].stop != nn::Stop::bad_start) heights[start] = -found[start].value * count;
+    } catch (const NumericalError& error) {
+      faults[start] = error.what();
+    }
+  });
+  const auto best = std::ranges::max_element(heights) - heights.begin();
+  if (std::isinf(heights[best])) fail<NumericalError>("fit", "no start worked: {}", faults[0]);
+  optima = tensor(heights) - count * log(y_scaling.scale);
+  stop = found[best].stop;
+  return unflatten_parameters(found[best].x, starts[0]);
+}
+
+GpModel Search::model_of(const Candidate& found) const {
+  // The floor is for the search only.
+  const bool is_given = method.noise.logarithm.defined() &&
+                        (found.noise.role == Role::fixed || method.max_iterations == 0);
+  return {.stop = stop,
+          .optima = optima.defined() ? optima : zeros({0}),
+          .x_scaling = x_scaling,
+          .y_scaling = y_scaling,
+          .kernel = found.kernel,
+          .noise = is_given ? reshape(method.noise.value(), {}) / square(y_scaling.scale)
+                            : noise_of(found.noise)};
+}
+
+}  // namespace reel::prob
