@@ -129,7 +129,7 @@ class Group {
 }  // namespace
 
 void fuse(Graph& graph) {
-  graph.drop_dead_steps();
+  unroll(graph);
   merge_products(graph);
   merge_arithmetic(graph);
 

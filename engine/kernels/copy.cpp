@@ -120,7 +120,14 @@ HWY_EXPORT(choose_patch_copy);
 PatchCopy patch_copy(DType dtype) { return HWY_DYNAMIC_DISPATCH(choose_patch_copy)(dtype); }
 
 void copy(const View& from, const View& to) {
-  if (to.shape.elements() == 0) return;
+  constexpr Index patch_elements = 4096;
+  const Index count = to.shape.elements();
+  if (count == 0) return;
+  if (count <= patch_elements && to.shape.rank() <= 1) {  // one line, with no axes to work out
+    const Index step = from.shape.elements() == 1 ? 0 : from.strides[from.shape.rank() - 1];
+    return patch_copy(to.dtype)({1, count, 0, step, 0, count == 1 ? 1 : to.strides[0]}, from.data,
+                                to.data);
+  }
   Shape shape = to.shape;
   std::array strides{to.strides, broadcast_strides(from, shape)};
   merge_axes(shape, strides, 2);
@@ -137,7 +144,6 @@ void copy(const View& from, const View& to) {
   }
 
   // A patch that is transposed is kept square, so that both sides stay in the first-level cache.
-  constexpr Index patch_elements = 4096;
   const Index width = std::min(shape[last], from_strides[last] > 1 ? 64 : patch_elements);
   const Index lines = std::min(shape[line], patch_elements / width);
   const Index across = ceil_divide(shape[last], width);

@@ -4,13 +4,14 @@
 #include <reel/engine/kernels/memory.hpp>
 #include <reel/engine/kernels/never_throws.hpp>
 #include <reel/engine/ops/assemble.hpp>
+#include <reel/engine/ops/moves_and_adds.hpp>
 #include <reel/engine/ops/operand.hpp>
 #include <reel/engine/ops/view_rules.hpp>
 
 namespace reel {
 namespace {
 
-class AssemblingOp : public Op, public kernels::NeverThrows {
+class AssemblingOp : public Op, public kernels::NeverThrows, public MovesAndAdds {
  public:
   explicit AssemblingOp(int axis) : axis_(axis) {}
   Splits splits(const Types& inputs, const Types& outputs) const override {

@@ -3,13 +3,14 @@
 #include <reel/engine/ops/arithmetic.hpp>
 #include <reel/engine/ops/creation.hpp>
 #include <reel/engine/ops/indexing.hpp>
+#include <reel/engine/ops/moves_and_adds.hpp>
 #include <reel/engine/ops/view_rules.hpp>
 
 namespace reel {
 namespace {
 
 // Both ops take (values, positions), and each is the other's backward rule.
-class IndexingOp : public Op {
+class IndexingOp : public Op, public MovesAndAdds {
  public:
   explicit IndexingOp(int axis) : axis_(axis) {}
   bool accepts_strides() const override { return true; }

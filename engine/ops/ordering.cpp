@@ -2,6 +2,7 @@
 #include <reel/engine/kernels/ordering.hpp>
 #include <reel/engine/ops/arithmetic.hpp>
 #include <reel/engine/ops/indexing.hpp>
+#include <reel/engine/ops/moves_and_adds.hpp>
 #include <reel/engine/ops/ordering.hpp>
 #include <reel/engine/ops/view_rules.hpp>
 
@@ -23,7 +24,7 @@ class AlongAxis : public Op {
 
 // x_i is in every y_j with j >= i, so its gradient is the running sum from the other end.
 template <bool Reversed>
-struct CumulativeSum final : AlongAxis {
+struct CumulativeSum final : AlongAxis, MovesAndAdds {
   using AlongAxis::AlongAxis;
   std::string_view name() const override { return Reversed ? "reversed_cumsum" : "cumsum"; }
   Types shape_rule(const Tensors& inputs) const override { return {inputs[0].type()}; }

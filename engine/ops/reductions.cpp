@@ -5,6 +5,7 @@
 #include <reel/engine/kernels/reduce.hpp>
 #include <reel/engine/ops.hpp>
 #include <reel/engine/ops/elementwise.hpp>
+#include <reel/engine/ops/moves_and_adds.hpp>
 
 namespace reel {
 namespace {
@@ -53,7 +54,7 @@ class ReducingOp : public Op, public kernels::Bindable {
 };
 
 // Every term has slope 1.
-struct Sum final : ReducingOp {
+struct Sum final : ReducingOp, MovesAndAdds {
   explicit Sum(const Shape& axes) : ReducingOp(kernels::Reducer::sum, axes) {}
   std::string_view name() const override { return "sum"; }
   Masking masking() const override { return Masking::moves; }
