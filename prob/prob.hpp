@@ -2,3 +2,15 @@
 #pragma once
 
 #include <reel/nn/nn.hpp>
+#include <reel/prob/latent/anomaly.hpp>
+#include <reel/prob/latent/kernel_pca.hpp>
+#include <reel/prob/latent/kmeans.hpp>
+#include <reel/prob/latent/mixture.hpp>
+#include <reel/prob/latent/moments.hpp>
+#include <reel/prob/latent/pca.hpp>
+#include <reel/prob/latent/ppca.hpp>
+#include <reel/prob/regression/cross_validation.hpp>
+#include <reel/prob/regression/distances.hpp>
+#include <reel/prob/regression/linear.hpp>
+#include <reel/prob/regression/logistic.hpp>
+#include <reel/prob/regression/nonlinear.hpp>
