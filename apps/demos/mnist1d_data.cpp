@@ -1,6 +1,6 @@
 #include <filesystem>
 #include <reel/apps/demos/mnist1d_data.hpp>
-#include <reel/apps/table/table.hpp>
+#include <reel/apps/table/whole_numbers.hpp>
 #include <reel/engine/ops.hpp>
 
 namespace reel::app {
@@ -45,13 +45,8 @@ Signals read_signals(Demo& demo, const std::filesystem::path& path) {
   const Table table = demo.read_table(path);
   Strings columns;
   for (Index i = 0; i < mnist1d_length; ++i) columns.push_back(fmt::format("x{}", i));
-  const Tensor labels = table.numbers("label");
-  const Tensor wrong = labels != clamp(round(labels), 0, mnist1d_classes - 1);
-  if (any(wrong).item() != 0) {
-    const auto row = static_cast<Index>(argmax(wrong, 0).item());
-    fail(table.where(row, "label"), "needs a digit from 0 to 9, got {}.", labels.at({row}));
-  }
-  return {cast(table.matrix(columns), DType::float32), cast(labels, DType::int64)};
+  return {cast(table.matrix(columns), DType::float32),
+          whole_numbers(table, "label", mnist1d_classes)};
 }
 
 }  // namespace
