@@ -98,7 +98,7 @@ LinearModel with_relevance(const BayesianLinear& method, const Design& design, d
 LinearModel fit(const BayesianLinear& method, const Tensor& x, const Tensor& y) {
   constexpr std::string_view name = "Bayesian regression";
   for (const std::optional<double> precision : {method.prior_precision, method.noise_precision}) {
-    if (precision && !(std::isfinite(*precision) && *precision > 0)) {
+    if (precision && (!std::isfinite(*precision) || *precision <= 0)) {
       fail(name, "needs precisions that are positive and finite, got {}", *precision);
     }
   }

@@ -27,7 +27,8 @@ Folds k_fold(Index rows, Index folds, Rng& rng) {
 }
 
 Fold hold_out(Index rows, double test_fraction, Rng& rng) {
-  if (rows < 2 || !(test_fraction > 0 && test_fraction < 1)) {
+  const bool is_fraction = test_fraction > 0 && test_fraction < 1;
+  if (rows < 2 || !is_fraction) {
     fail("hold_out", "needs 2 rows or more and a fraction between 0 and 1, got {} and {}", rows,
          test_fraction);
   }

@@ -10,7 +10,7 @@ namespace {
 using std::numbers::pi;
 
 Band central_band(const Tensor& mean, const Tensor& variance, double probability) {
-  if (!(probability > 0 && probability < 1)) {
+  if (std::isnan(probability) || probability <= 0 || probability >= 1) {
     fail("band", "needs a probability between 0 and 1, such as 0.95, got {}", probability);
   }
   const Tensor reach = normal_quantile(scalar(0.5 + probability / 2)).item() * sqrt(variance);
