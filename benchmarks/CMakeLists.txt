@@ -20,4 +20,5 @@ if(REEL_BUILD_TESTS)
     add_test(NAME benchmarks/${name} COMMAND ${CMAKE_COMMAND} -Dprogram=$<TARGET_FILE:reel-bench>
       -P ${PROJECT_SOURCE_DIR}/tests/benchmarks/${name}.cmake)
   endforeach()
+  add_test(NAME benchmarks/ops COMMAND reel-bench ops --quick)
 endif()

@@ -1,11 +1,13 @@
 // reel-bench WORKLOAD [key=value ...] [--threads N] [--json] [--quick]
 // reel-bench kernels [COMPARISON ...] [--simd TARGET] [--out DIR] [--no-report] [the same three]
+// reel-bench ops [OP ...] [the same three]
 #include <fmt/format.h>
 #include <sys/resource.h>
 
 #include <CLI/CLI.hpp>
 #include <nlohmann/json.hpp>
 #include <reel/benchmarks/kernels/kernels.hpp>
+#include <reel/benchmarks/ops/sweep.hpp>
 #include <reel/benchmarks/quick.hpp>
 #include <reel/benchmarks/workload.hpp>
 #include <reel/engine/error.hpp>
@@ -115,6 +117,9 @@ int run_program(int argc, char** argv) {
   app.add_subcommand("list", "Print the names of the workloads")->callback([] {
     for (const auto& entry : workloads()) fmt::print("{}\n", entry.first);
   });
+  CLI::App* ops = app.add_subcommand("ops", "Time every op, eager and compiled, in microseconds");
+  ops->add_option("ops", words, "Default: all")->check(CLI::IsMember(op_names()));
+  ops->callback([&] { sweep_ops(words, as_json); });
   KernelOptions kernel_options;
   const CLI::App* kernels_command = add_kernels_command(app, kernel_options);
   try {
