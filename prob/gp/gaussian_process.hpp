@@ -31,6 +31,7 @@ GpModel fit(const GaussianProcess& method, const Tensor& x, const Tensor& y,
 // For large data: f is summarised by its values at m inducing points, at a cost of n m^2 in time
 // and m^2 in memory (Titsias 2009, "Variational learning of inducing variables in sparse Gaussian
 // processes"). The starts are compared on a sample of the rows, and the best goes on with them all.
+// Only then do the inducing points move.
 struct SparseGaussianProcess {
   GaussianProcess process;
   Index inducing = 100;

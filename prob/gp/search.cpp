@@ -14,6 +14,9 @@ using Role = Hyperparameter::Role;
 // Up to this size, one start for each thread is faster than sharing the work of each.
 constexpr Index most_for_parallel_starts = 200;
 
+// For the gradient per observation. A relative test alone would ask too much of a warm start.
+constexpr double flat_enough = 1e-5;
+
 // A length that the data cannot pin down would drift for ever, so far from 1 it meets a soft wall.
 Tensor beyond_bounds(Candidate candidate, double limit) {
   Tensors logarithms{candidate.noise.logarithm};
@@ -148,7 +151,9 @@ Candidate Search::best_of(const std::vector<Candidate>& starts, const Evidence& 
     nn::MinimizeOptions options{.max_iterations = max_iterations,
                                 .gradient_tolerance = 1e-4,
                                 .inverse_hessian = estimate.get()};
-    if (method.monitor) options.monitor = std::bind_front(method.monitor, start);
+    options.monitor = [&](const nn::MinimizeReport& now) {
+      return (!method.monitor || method.monitor(start, now)) && now.gradient_norm > flat_enough;
+    };
     try {
       found[start] = nn::minimize_vector(std::cref(objective), vector, options);
       if (found[start].stop != nn::Stop::bad_start) heights[start] = -found[start].value * count;
@@ -159,7 +164,7 @@ Candidate Search::best_of(const std::vector<Candidate>& starts, const Evidence& 
   const auto best = std::ranges::max_element(heights) - heights.begin();
   if (std::isinf(heights[best])) fail<NumericalError>("fit", "no start worked: {}", faults[0]);
   optima = tensor(heights) - count * log(y_scaling.scale);
-  stop = found[best].stop;
+  stop = found[best].gradient_norm <= flat_enough ? nn::Stop::converged : found[best].stop;
   return unflatten_parameters(found[best].x, starts[0]);
 }
 

@@ -83,10 +83,10 @@ GpModel fit(const SparseGaussianProcess& method, const Tensor& x, const Tensor& 
   const Untaped untaped;
   Search search(method.process, x, y);
   const auto climb = [&](const std::vector<Candidate>& starts, const Tensor& rows,
-                         const Tensor& targets, Index iterations) {
+                         const Tensor& targets, Index iterations, bool move_points) {
     const auto evidence = [&](const Candidate& at) {
-      return collapse(at.kernel, search.noise_of(at.noise), at.inducing, rows, targets,
-                      search_jitter)
+      const Tensor points = move_points ? at.inducing : stop_gradient(at.inducing);
+      return collapse(at.kernel, search.noise_of(at.noise), points, rows, targets, search_jitter)
           .bound;
     };
     return search.best_of(starts, evidence, targets.size(), iterations);
@@ -100,9 +100,10 @@ GpModel fit(const SparseGaussianProcess& method, const Tensor& x, const Tensor& 
   const Tensor inducing = spread_out_rows(sample_x, method.inducing);
   std::vector<Candidate> starts = search.starts(sample_x, sample_y);
   for (Candidate& start : starts) start.inducing = inducing;
-  Candidate found = climb(starts, sample_x, sample_y, method.process.max_iterations);
-  if (sampled < n && method.process.max_iterations > 0 && search.stop != nn::Stop::interrupted) {
-    found = climb({found}, search.x, search.y, method.final_iterations);
+  // Points that moved while the length was still far off would bunch up, and stay so.
+  Candidate found = climb(starts, sample_x, sample_y, method.process.max_iterations, false);
+  if (method.process.max_iterations > 0 && search.stop != nn::Stop::interrupted) {
+    found = climb({found}, search.x, search.y, method.final_iterations, true);
   }
 
   GpModel model = search.model_of(found);
