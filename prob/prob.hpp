@@ -2,6 +2,8 @@
 #pragma once
 
 #include <reel/nn/nn.hpp>
+#include <reel/prob/gp/gaussian_process.hpp>
+#include <reel/prob/gp/marginal_likelihood.hpp>
 #include <reel/prob/latent/anomaly.hpp>
 #include <reel/prob/latent/kernel_pca.hpp>
 #include <reel/prob/latent/kmeans.hpp>
