@@ -5,7 +5,8 @@
 namespace reel::nn {
 
 Tensor dropout(const Tensor& x, double rate, Context& context) {
-  if (!(rate >= 0 && rate < 1)) fail("dropout", "needs a rate from 0 to below 1, got {}.", rate);
+  const bool is_valid = rate >= 0 && rate < 1;  // false for a NaN
+  if (!is_valid) fail("dropout", "needs a rate from 0 to below 1, got {}.", rate);
   if (!context.is_training() || rate == 0) return x;
   // Drawn in float32, which takes half the random bits and gives every dtype the same mask.
   const Tensor kept = step(context.rng().uniform(x.shape(), DType::float32) - rate);

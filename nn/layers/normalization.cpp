@@ -21,7 +21,8 @@ BatchNorm::BatchNorm(Index channels, const BatchNormOptions& options)
       running_variance(ones({channels}, options.dtype)),
       momentum(options.momentum),
       epsilon(options.epsilon) {
-  if (!(momentum >= 0 && momentum <= 1)) {
+  const bool is_valid = momentum >= 0 && momentum <= 1;  // false for a NaN
+  if (!is_valid) {
     fail("BatchNorm", "needs a momentum from 0 to 1, got {}.", momentum);
   }
 }

@@ -20,8 +20,7 @@ Shape positions_in(std::string_view operation, const Tensor& x, const Sliding& w
 
 class SlidingOp : public Op, public kernels::Bindable {
  public:
-  // `lengths` are those of the result's sliding axes.
-  SlidingOp(const Sliding& window, const Shape& lengths) : window_(window), lengths_(lengths) {}
+  SlidingOp(const Sliding& sliding, const Shape& result) : window(sliding), lengths(result) {}
 
   std::optional<std::string> settings() const override;
   void run(Views inputs, Views outputs) const override;
@@ -30,8 +29,8 @@ class SlidingOp : public Op, public kernels::Bindable {
  protected:
   Type image_type(const Tensor& like, Index channels) const;
 
-  Sliding window_;
-  Shape lengths_;
+  Sliding window;
+  Shape lengths;  // of the result's sliding axes
 };
 
 }  // namespace reel::nn
