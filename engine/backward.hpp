@@ -35,4 +35,7 @@ using SweepObserver = std::function<void(const Backward& step, const Tensor& inp
 Tensors sweep(Recording& recording, const Tensors& outputs, const Tensors& seeds,
               const Tensors& inputs, bool free_nodes, const SweepObserver& observer = {});
 
+// Sets `Tensor::reads` back. What a kernel reads is its own op's affair, not the calling rule's.
+void restore_reads(Index count);
+
 }  // namespace reel

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <reel/engine/backward.hpp>
 #include <reel/engine/error.hpp>
 #include <reel/engine/kernels/copy.hpp>
 #include <reel/engine/kernels/memory.hpp>
@@ -43,7 +44,9 @@ Tensors Op::evaluate(const Tensors& inputs, const Types& types) const {
     views.push_back(outputs.emplace_back(Tensor::allocate(type)).contents().view);
   }
   const Untaped untaped;  // a kernel may use tensors and compiled functions of its own
+  const Index reads = Tensor::reads();
   run(Views(views).first(inputs.size()), Views(views).last(types.size()));
+  restore_reads(reads);
   return outputs;
 }
 

@@ -1,3 +1,4 @@
+#include <reel/engine/backward.hpp>
 #include <reel/engine/error.hpp>
 #include <reel/engine/kernels/copy.hpp>
 #include <reel/engine/kernels/memory.hpp>
@@ -45,6 +46,7 @@ Tensor::Contents& Tensor::fail_undefined() {
 }
 
 Index Tensor::reads() { return read_count; }
+void restore_reads(Index count) { read_count = count; }
 
 const View& Tensor::view() const {
   if (!has_numbers()) {
