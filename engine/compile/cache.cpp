@@ -64,7 +64,9 @@ void Entry::replay(const Leaves& arguments, const Leaves& results) const {
   for (const Tensor* leaf : arguments.tensors) {
     const View& view = leaf->has_numbers() ? leaf->contents().view : leaf->view();
     const auto copy_in = [&](const View& to) { kernels::copy(view, to); };
-    operands.push_back(view.is_dense() ? *leaf : Tensor::filled(view, copy_in));
+    const bool usable =
+        view.is_dense() || !program_->plan().reads(static_cast<int>(operands.size()));
+    operands.push_back(usable ? *leaf : Tensor::filled(view, copy_in));
   }
   const auto output_type = [&] {
     return graph.values[graph.outputs[operands.size() - graph.inputs.size()]].type;

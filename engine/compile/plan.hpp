@@ -16,6 +16,8 @@ class Plan {
   // `data` points to each input, each output and then the arena.
   void replay(void* const* data) const;
 
+  bool reads(int input) const { return last_calls_[input] >= 0; }
+
   // Whether that output may be given the memory of that input.
   bool can_overwrite(int input, int output) const;
 

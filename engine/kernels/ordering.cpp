@@ -58,23 +58,6 @@ void cumulative_sum(const View& input, int axis, bool reversed, const View& outp
   });
 }
 
-void argmax(const View& input, int axis, const View& output) {
-  const AroundAxis parts = around_axis(input.shape, axis);
-  with_type(input.dtype, [&]<class T>(T) {
-    for_each_line(parts, 4, [&](Index line, Index start) {
-      const T* values = input.as<T>() + start;
-      Index best = 0;
-      T largest = values[0];
-      for (Index i = 1; i < parts.length; ++i) {
-        if (!precedes(largest, values[i * parts.inner])) continue;
-        largest = values[i * parts.inner];
-        best = i;
-      }
-      output.as<Index>()[line] = best;
-    });
-  });
-}
-
 void argsort(const View& input, int axis, const View& output) {
   const AroundAxis parts = around_axis(input.shape, axis);
   with_type(input.dtype, [&]<class T>(T) {

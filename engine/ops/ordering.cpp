@@ -71,8 +71,8 @@ Tensor cumsum(const Tensor& x, int axis) {
 }
 
 Tensor argmax(const Tensor& x, int axis) {
-  return squeeze(call_one(std::make_shared<Argmax>(resolve_axis("argmax", axis, x.rank())), x),
-                 axis);
+  const auto op = std::make_shared<Argmax>(resolve_axis("argmax", axis, x.rank()));
+  return squeeze(call_one(op, cast(x, std::max(x.dtype(), DType::int64))), axis);
 }
 
 Tensor argmin(const Tensor& x, int axis) {

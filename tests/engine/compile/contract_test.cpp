@@ -63,6 +63,13 @@ TEST_CASE("states may be swapped, transposed in place and returned") {
   CHECK(close(b, matrix({{1, 3}, {2, 4}})));
 }
 
+TEST_CASE("state that is only written may come in any layout") {
+  const auto assign = compile([](Tensor& state, In x) { state = 2 * x; });
+  Tensor state = zeros({1000});
+  assign(state, arange(1000, DType::float64));
+  CHECK(close(state, 2 * arange(1000)));
+}
+
 TEST_CASE("new shapes and settings record again, into a bounded cache") {
   const auto scale = compile([](In x, double factor) { return factor * x; });
   CHECK(close(scale(ones({2}), 3), 3));

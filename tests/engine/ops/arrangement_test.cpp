@@ -74,6 +74,20 @@ TEST_CASE("a NaN counts as the largest value") {
   on_every_target([&] { CHECK(close(is_nan(max(x)) & is_nan(min(x)), 1)); });
 }
 
+TEST_CASE("argmax finds the first of equal maxima, along any axis") {
+  on_every_target([] {
+    for (DType dtype : {DType::boolean, DType::int64, DType::float32, DType::float64}) {
+      const Tensor x = cast(-Rng(1).integers({37, 5, 21}, 9), dtype);
+      for (int axis : {0, 1, 2}) {
+        CHECK(close(argmax(x, axis), select(argsort(-x, axis), axis, 0)));
+        CHECK(close(argmax(x - 1, axis), argmax(x, axis)));
+      }
+    }
+    const Tensor nan = zeros({3, 1}) / tensor({1, 0});
+    CHECK(close(argmax(concat({ones({2, 2}), nan}), 0), tensor({0, 2})));
+  });
+}
+
 TEST_CASE("tensors print like nested lists") {
   CHECK(to_string(matrix({{1, 2.5}, {-3, 4}})) == "[[  1, 2.5],\n [ -3,   4]]");
   CHECK(to_string(arange(1000)) == "[0, 1, 2, ..., 997, 998, 999] int64[1000]");
