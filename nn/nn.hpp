@@ -1,7 +1,9 @@
-// Layers, losses, optimisers and physics-informed networks.
+// Layers, graph networks, training, optimisers and physics-informed networks.
 #pragma once
 
 #include <reel/engine/engine.hpp>
+#include <reel/nn/graph/convolution.hpp>
+#include <reel/nn/graph/message_passing.hpp>
 #include <reel/nn/layers/activations.hpp>
 #include <reel/nn/layers/attention.hpp>
 #include <reel/nn/layers/context.hpp>
@@ -18,4 +20,9 @@
 #include <reel/nn/optim/gradient_descent.hpp>
 #include <reel/nn/optim/minimize.hpp>
 #include <reel/nn/physics/pinn.hpp>
+#include <reel/nn/train/ensemble.hpp>
 #include <reel/nn/train/losses.hpp>
+#include <reel/nn/train/metrics.hpp>
+#include <reel/nn/train/progress.hpp>
+#include <reel/nn/train/sharpness.hpp>
+#include <reel/nn/train/train.hpp>

@@ -91,7 +91,7 @@ Tensors Updater::operator()(OptimizerState& state, const Tensors& values, const 
     state.sgd.emplace(values, SgdOptions{.momentum = options_.momentum});
   }
   const double factor = options_.schedule ? options_.schedule(done) : 1;
-  if (!(factor >= 0 && std::isfinite(factor))) {
+  if (factor < 0 || !std::isfinite(factor)) {
     fail("train", "needs a finite factor of at least 0 from the schedule, got {}.", factor);
   }
   return step_(state, values, gradients, scalar(options_.learning_rate * factor));
