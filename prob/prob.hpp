@@ -16,3 +16,7 @@
 #include <reel/prob/regression/linear.hpp>
 #include <reel/prob/regression/logistic.hpp>
 #include <reel/prob/regression/nonlinear.hpp>
+#include <reel/prob/variational/bayesian_network.hpp>
+#include <reel/prob/variational/laplace.hpp>
+#include <reel/prob/variational/vae.hpp>
+#include <reel/prob/variational/variational.hpp>

@@ -34,7 +34,7 @@ void check_approximation(std::string_view method, const Target& target, Index dr
 
 [[noreturn]] void fail_to_start(std::string_view method, const Target& target);
 
-std::string to_string(const Approximation& approximation);
+std::string to_string(const Approximation& fit);
 std::ostream& operator<<(std::ostream& stream, const Approximation& approximation);
 
 }  // namespace reel::prob

@@ -20,8 +20,9 @@ struct BatchedTarget {
 template <class LogPrior, class LogLikelihood, class Data, class Tree>
 BatchedTarget make_batched_target(LogPrior log_prior, LogLikelihood log_likelihood,
                                   const Data& data, const Tree& start) {
-  const auto log_joint = [=](const Tree& tree, const Data& batch, double weight) {
-    return as_log_density(log_prior(tree)) + weight * as_log_density(log_likelihood(tree, batch));
+  const auto log_joint = [prior = std::move(log_prior), likelihood = std::move(log_likelihood)](
+                             const Tree& tree, const Data& batch, double weight) {
+    return as_log_density(prior(tree)) + weight * as_log_density(likelihood(tree, batch));
   };
   BatchedTarget target =
       make_target([=](const Tree& tree) { return log_joint(tree, data, 1); }, start);
