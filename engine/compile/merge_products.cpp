@@ -1,12 +1,14 @@
 // Pass 2, first part. A B + C D + bias becomes one step, whose totals stay in registers. A weight
 // that is used several times has a gradient of just this form.
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <reel/engine/compile/merged_ops.hpp>
 #include <reel/engine/compile/passes.hpp>
 #include <reel/engine/kernels/gemm.hpp>
 #include <reel/engine/ops/arithmetic_rules.hpp>
 #include <reel/engine/ops/matmul.hpp>
+#include <reel/engine/ops/views.hpp>
 
 namespace reel::compiler {
 namespace {
@@ -113,8 +115,40 @@ class ProductMerger {
   const Ids uses_;
 };
 
+// A regression multiplies a tall constant X by a vector, and X' by another. Both run along X's
+// columns, so a copy that keeps each column together fills every vector lane in both.
+void store_tall_constants_by_column(Graph& graph) {
+  constexpr Index most_columns = 64;
+  constexpr Index most_copied = Index{1} << 22;
+  Ids other_uses = graph.use_counts();
+  for (const Step& step : graph.steps) {
+    const Shape& result = graph.shape(step.outputs[0]);
+    if (!step.as<Matmul>() || result.rank() != 2 || std::min(result[0], result[1]) > 1) continue;
+    for (const int input : step.inputs) --other_uses[input];
+  }
+  std::map<std::array<std::intptr_t, 4>, std::pair<Tensor, Tensor>> copies;  // beside the original
+  for (std::size_t id = 0; id < graph.values.size(); ++id) {
+    Tensor& constant = graph.values[id].constant;
+    if (!constant.defined() || constant.rank() != 2 || other_uses[id] > 0) continue;
+    const bool is_tall = constant.shape(0) > constant.shape(1);
+    const Tensor wide = is_tall ? transpose(constant) : constant;
+    const View& view = wide.contents().view;
+    if (view.strides[0] != 1 || view.shape[0] > most_columns || view.shape[1] < 4 * view.shape[0] ||
+        wide.size() > most_copied) {
+      continue;
+    }
+    auto& [original, copy] = copies[{std::bit_cast<std::intptr_t>(view.data), view.shape[0],
+                                     view.shape[1], view.strides[1]}];
+    if (!copy.defined()) std::tie(original, copy) = std::pair{wide, dense(wide)};
+    constant = is_tall ? transpose(copy) : copy;
+  }
+}
+
 }  // namespace
 
-void merge_products(Graph& graph) { ProductMerger(graph).run(); }
+void merge_products(Graph& graph) {
+  store_tall_constants_by_column(graph);
+  ProductMerger(graph).run();
+}
 
 }  // namespace reel::compiler

@@ -211,7 +211,13 @@ void outer_product_gemm(const Gemm& g, const GemmData& data) {
   for (Index k = 0; k < g.depth; k += most_depth) {
     p.depth = std::min(most_depth, g.depth - k);
     if (g.streams_a) p.next_a = look_ahead_in_a<T>(g, data, k, p.depth);
-    for (Index column = 0; column < g.columns;) {
+    Index column = 0;
+    // A single row needs a wider tile to have enough totals in flight.
+    for (; g.rows == 1 && !pack && column + 8 * lanes<T> <= g.columns; column += 8 * lanes<T>) {
+      aim(p, g, data, k, column);
+      outer_tiles<T, 1, 8, false>(p, 0, 1);
+    }
+    while (column < g.columns) {
       const Index vectors_left = ceil_divide(g.columns - column, lanes<T>);
       const Index vectors = vectors_left == 4 ? 2 : std::min<Index>(vectors_left, tile_width);
       const Index width = std::min(vectors * lanes<T>, g.columns - column);

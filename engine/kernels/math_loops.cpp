@@ -73,11 +73,25 @@ HWY_INLINE Vector<T> sigmoid_of(Vector<T> x) {
   return hn::Div(hn::IfThenElse(hn::Lt(x, splat(T{0})), e, one), hn::Add(one, e));
 }
 
-// log(1 + exp x) = max(x, 0) + log(1 + exp(-|x|)).
+// log(1 + exp x) = max(x, 0) + log(1 + e), with e = exp(-|x|). That is at most 1, so the series
+// log(1 + e) = 2 (s + s^3 / 3 + ...) in s = e / (2 + e) is short, and far cheaper than log1p.
 template <class T>
 HWY_INLINE Vector<T> softplus_of(Vector<T> x) {
-  return hn::Add(hn::IfThenElseZero(hn::Gt(x, splat(T{0})), x),
-                 sleef::log1p(sleef::exp(hn::Neg(hn::Abs(x)))));
+  // Alternate terms, in powers of (2 s)^4, make two chains that do not wait for each other.
+  constexpr auto series = [] {
+    std::array<std::array<T, std::is_same_v<T, float> ? 4 : 8>, 2> terms{};
+    T power = 1;
+    for (std::size_t k = 0; k < 2 * terms[0].size(); ++k, power *= 4) {
+      terms[k % 2][k / 2] = 1 / (power * static_cast<T>(2 * k + 1));
+    }
+    return terms;
+  }();
+  const Vector<T> e = sleef::exp(hn::Neg(hn::Abs(x)));
+  const Vector<T> t = hn::Div(e, hn::MulAdd(e, splat(T{0.5}), splat(T{1})));  // 2 s
+  const Vector<T> t2 = hn::Mul(t, t);
+  const Vector<T> t4 = hn::Mul(t2, t2);
+  return hn::MulAdd(t, hn::MulAdd(t2, horner(t4, series[1]), horner(t4, series[0])),
+                    hn::IfThenElseZero(hn::Gt(x, splat(T{0})), x));
 }
 
 template <class Function, class T, int Arity>

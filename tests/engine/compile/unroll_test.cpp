@@ -35,6 +35,12 @@ TEST_CASE("small steps between large ones") {
   CHECK(check_op(function, {tensor({0.3, 0.7}), linspace(-1, 2, 30)}, {.order = 1}));
 }
 
+TEST_CASE("a tall constant matrix times a vector") {
+  const Tensor x = reshape(sin(arange(1500, DType::float64)), {500, 3});
+  const auto function = [&](const Tensors& in) { return Tensors{softplus(matmul(x, in[0]))}; };
+  CHECK(check_op(function, {tensor({0.3, -0.7, 2})}, {.order = 1, .float32 = false}));
+}
+
 TEST_CASE("unrolled arithmetic passes on NaN, infinity and the sign of zero") {
   const auto function = [](const Tensor& x) { return concat({x * 0, -x, 1 / (x * -1), x - x}); };
   const Tensor x = tensor({NAN, HUGE_VAL, 0, -0.0});
