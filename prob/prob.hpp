@@ -2,6 +2,8 @@
 #pragma once
 
 #include <reel/nn/nn.hpp>
+#include <reel/prob/distributions/continuous.hpp>
+#include <reel/prob/distributions/multivariate.hpp>
 #include <reel/prob/gp/gaussian_process.hpp>
 #include <reel/prob/gp/marginal_likelihood.hpp>
 #include <reel/prob/latent/anomaly.hpp>
@@ -11,6 +13,7 @@
 #include <reel/prob/latent/moments.hpp>
 #include <reel/prob/latent/pca.hpp>
 #include <reel/prob/latent/ppca.hpp>
+#include <reel/prob/mcmc/sampler.hpp>
 #include <reel/prob/regression/cross_validation.hpp>
 #include <reel/prob/regression/distances.hpp>
 #include <reel/prob/regression/linear.hpp>

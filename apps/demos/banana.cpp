@@ -65,8 +65,10 @@ void run(Demo& demo) {
   Report& report = demo.report;
   report.section("Draws");
   report.text(
-      "Metropolis takes small steps at random, so it seldom reaches the ends of the banana and is "
-      "slow to leave them. HMC and NUTS follow the gradient along it.");
+      "Metropolis steps at random, while HMC and NUTS follow the gradient along the banana. A draw "
+      "by NUTS is worth the most, but it also costs the most: in two dimensions the three are "
+      "alike "
+      "for each evaluation of the density. Gradients pay off as the dimension grows.");
   report.grid(3);
   for (const Posterior& posterior : posteriors) {
     Plot& plot =

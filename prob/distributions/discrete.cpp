@@ -29,7 +29,8 @@ Tensor Bernoulli::draw(Rng& rng, const Shape& shape) const {
 Tensor BernoulliLogit::log_density(const Tensor& x) const {
   const auto [log_odds] = parameters<1>(x);
   const Tensor k = cast(x, log_odds.dtype());
-  return only_inside(minimum(k, 1 - k), k * log_odds - softplus(log_odds));
+  // The formula is finite everywhere, so the check can be a term that is folded for fixed data.
+  return k * log_odds - softplus(log_odds) + only_inside(minimum(k, 1 - k), scalar(0, k.dtype()));
 }
 Tensor BernoulliLogit::draw(Rng& rng, const Shape& shape) const {
   return Bernoulli(sigmoid(parameters<1>()[0])).draw(rng, shape);
