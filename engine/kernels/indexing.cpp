@@ -84,7 +84,7 @@ void scatter_max(const View& picked, const View& indices, int axis, const View& 
     const auto raise_run = [](T* entries, const T* elements, Index count) {
       for (Index i = 0; i < count; ++i) {
         entries[i] =
-            (elements[i] > entries[i]) | std::isnan(elements[i]) ? elements[i] : entries[i];
+            ((elements[i] > entries[i]) | std::isnan(elements[i])) ? elements[i] : entries[i];
       }
     };
     for_each_pair<T>("scatter_max", table, indices, axis, picked, false, raise_run);

@@ -16,7 +16,8 @@ Index common_rows(const Tensors& tensors) {
 }
 
 HeldOut<Tensor> hold_out_rows(Index count, double fraction, Rng& rng) {
-  if (count < 2 || !(fraction > 0 && fraction < 1)) {
+  const bool is_fraction = fraction > 0 && fraction < 1;  // false for NaN
+  if (count < 2 || !is_fraction) {
     fail("hold_out", "needs at least 2 rows and a fraction between 0 and 1, got {} and {}.", count,
          fraction);
   }

@@ -38,7 +38,8 @@ Tensor r_squared(const Tensor& prediction, const Tensor& target) {
 Tensor coverage(const Tensor& mean, const Tensor& sd, const Tensor& target, double probability) {
   require_same_shape("coverage", mean, target);
   if (sd.size() != 1) require_same_shape("coverage", sd, target);
-  if (!(probability > 0 && probability < 1)) {
+  const bool is_probability = probability > 0 && probability < 1;  // false for NaN
+  if (!is_probability) {
     fail("coverage", "needs a probability between 0 and 1, got {}.", probability);
   }
   const Tensor margin = normal_quantile(scalar((1 + probability) / 2)) * sd - abs(target - mean);

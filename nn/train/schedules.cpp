@@ -25,7 +25,8 @@ Schedule step_decay(int stages, double factor) {
 }
 
 Schedule warm_up(double fraction, Schedule then) {
-  if (!(fraction >= 0 && fraction < 1)) {
+  const bool is_fraction = fraction >= 0 && fraction < 1;  // false for NaN
+  if (!is_fraction) {
     fail("warm_up", "needs a fraction of the steps, from 0 to below 1, got {}.", fraction);
   }
   return [fraction, then = std::move(then)](double done) {
