@@ -1,4 +1,4 @@
-#include <algorithm>
+#include <numeric>
 #include <reel/engine/compile/builder.hpp>
 #include <reel/engine/ops/arithmetic_rules.hpp>
 
@@ -6,11 +6,11 @@ namespace reel::compiler {
 namespace {
 
 template <class T>
-void append(std::string& key, const T* values, Index count) {
+void append(std::pmr::string& key, const T* values, Index count) {
   key.append(reinterpret_cast<const char*>(values), count * sizeof(T));
 }
 
-void append_identity(std::string& key, const void* object) {
+void append_identity(std::pmr::string& key, const void* object) {
   const auto address = reinterpret_cast<std::uintptr_t>(object);
   append(key, &address, 1);
 }
@@ -24,37 +24,40 @@ bool commutes(const OpPointer& op) {
 // Single numbers are compared by value, and anything larger by identity.
 int Builder::constant(const Tensor& tensor) {
   const View& view = tensor.contents().view;
-  std::string key{'c', static_cast<char>(view.dtype), static_cast<char>(view.shape.rank())};
+  std::pmr::string key({'c', static_cast<char>(view.dtype), static_cast<char>(view.shape.rank())},
+                       &memory_);
   if (tensor.size() == 1) {
     append(key, view.as<char>(), size_of(view.dtype));
   } else {
     key[0] = 't';
     append_identity(key, &tensor.contents());
   }
-  Ids& ids = known_[key];
-  if (ids.empty()) {
-    ids = {graph_.add_value(tensor.type())};
-    graph_.values[ids[0]].constant = tensor;
-  }
-  return ids[0];
+  const auto [found, is_new] = known_.try_emplace(std::move(key), graph_.values.size());
+  if (is_new) graph_.values[graph_.add_value(tensor.type())].constant = tensor;
+  return found->second;
 }
 
 Ids Builder::add(const OpPointer& op, const Ids& inputs, const Types& types) {
-  std::string key = "p";
+  std::pmr::string key("p", &memory_);
   if (const auto settings = op->settings()) {
     const Op& object = *op;
-    key = "s" + *settings + '\0';
+    key[0] = 's';
+    append(key, settings->c_str(), std::ssize(*settings) + 1);
     append_identity(key, &typeid(object));
   } else {
     append_identity(key, op.get());
   }
-  Ids operands = inputs;
-  if (commutes(op)) std::ranges::sort(operands);
-  append(key, operands.data(), std::ssize(operands));
+  if (commutes(op) && inputs[1] < inputs[0]) {
+    append(key, std::array{inputs[1], inputs[0]}.data(), 2);
+  } else {
+    append(key, inputs.data(), std::ssize(inputs));
+  }
 
-  Ids& outputs = known_[key];
-  if (outputs.empty()) {
-    for (const Type& type : types) outputs.push_back(graph_.add_value(type));
+  const auto [found, is_new] = known_.try_emplace(std::move(key), graph_.values.size());
+  Ids outputs(types.size());
+  std::iota(outputs.begin(), outputs.end(), found->second);
+  if (is_new) {
+    for (const Type& type : types) graph_.add_value(type);
     graph_.steps.push_back({op, inputs, outputs});
   }
   return outputs;

@@ -1,6 +1,7 @@
 // Appends to a graph, and answers a repeated request with the value that is already there.
 #pragma once
 
+#include <memory_resource>
 #include <reel/engine/compile/graph.hpp>
 #include <unordered_map>
 
@@ -15,7 +16,8 @@ class Builder {
 
  private:
   Graph& graph_;
-  std::unordered_map<std::string, Ids> known_;
+  std::pmr::monotonic_buffer_resource memory_;  // freed at once, which is much of a pass's time
+  std::pmr::unordered_map<std::pmr::string, int> known_{&memory_};  // the first value of each
 };
 
 }  // namespace reel::compiler

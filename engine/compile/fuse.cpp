@@ -12,7 +12,6 @@
 #include <reel/engine/kernels/strips.hpp>
 #include <reel/engine/ops/elementwise.hpp>
 #include <reel/engine/ops/views.hpp>
-#include <unordered_map>
 
 namespace reel::compiler {
 namespace {
@@ -58,7 +57,8 @@ void delay_slopes(const Graph& graph, const Ids& uses, Ids& levels) {
     for (int value : reader.inputs) {
       if (producers[value] < 0 || uses[value] > 1 || !is_fusible(reader)) continue;
       const Step& step = graph.steps[producers[value]];
-      if (is_fusible(step) && is_full(graph, reader, value) && step.inputs.size() == 1 &&
+      if (is_fusible(step) && !step.inputs.empty() && is_full(graph, reader, value) &&
+          std::ranges::count(step.inputs, step.inputs[0]) == std::ssize(step.inputs) &&
           is_stored[step.inputs[0]])
         levels[producers[value]] = levels[s];
     }
@@ -91,11 +91,11 @@ class Group {
 
   void add(const Graph& graph, const Step& step) {
     const auto inner_id = [&](int value, bool is_input) {
-      const auto [entry, is_new] = inner_ids_.try_emplace(value, 0);
-      if (is_new) entry->second = body_.add_value(graph.values[value]);
-      if (is_new) outer_ids_.push_back(value);
-      if (is_new && is_input) body_.inputs.push_back(entry->second);
-      return entry->second;
+      const auto id = static_cast<int>(std::ranges::find(outer_ids_, value) - outer_ids_.begin());
+      if (id < std::ssize(outer_ids_)) return id;
+      outer_ids_.push_back(value);
+      if (is_input) body_.inputs.push_back(id);
+      return body_.add_value(graph.values[value]);
     };
     Step inner{step.op, {}, {}};
     for (int input : step.inputs) inner.inputs.push_back(inner_id(input, true));
@@ -122,7 +122,6 @@ class Group {
 
  private:
   Graph body_;
-  std::unordered_map<int, int> inner_ids_;
   Ids outer_ids_;
 };
 
@@ -130,6 +129,7 @@ class Group {
 
 void fuse(Graph& graph) {
   unroll(graph);
+  merge_sums(graph);
   merge_products(graph);
   merge_arithmetic(graph);
 
@@ -150,7 +150,7 @@ void fuse(Graph& graph) {
     if (is_fusible(step)) {
       group.add(graph, step);
     } else {
-      steps.push_back(step);
+      steps.push_back(std::move(graph.steps[s]));
     }
   }
   group.finish(uses, steps);

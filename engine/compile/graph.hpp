@@ -15,7 +15,12 @@ struct Step {
 
   template <class Kind>
   const Kind* as() const {
-    return dynamic_cast<const Kind*>(op.get());
+    if constexpr (std::is_final_v<Kind>) {  // a failing dynamic_cast compares names, slowly
+      const Op& object = *op;
+      return &typeid(object) == &typeid(Kind) ? static_cast<const Kind*>(&object) : nullptr;
+    } else {
+      return dynamic_cast<const Kind*>(op.get());
+    }
   }
 };
 

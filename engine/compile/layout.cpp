@@ -84,6 +84,7 @@ class Placer {
   void place_call(const Step& step) {
     const bool strided = step.op->accepts_strides();
     PlacedStep placed{step, {}, {}};
+    placed.inputs.reserve(step.inputs.size());
     for (int input : step.inputs) {
       placed.inputs.push_back(strided || places_[input].view.is_dense() ? places_[input]
                                                                         : dense_copy(input));

@@ -17,9 +17,9 @@ class ProductMerger {
  public:
   explicit ProductMerger(Graph& graph)
       : graph_(graph),
-        steps_(graph.steps),
         producers_(graph.producers()),
-        uses_(graph.use_counts()) {}
+        uses_(graph.use_counts()),
+        steps_(std::move(graph.steps)) {}
 
   void run() {
     std::vector<bool> inside_a_sum(graph_.values.size());
@@ -110,9 +110,9 @@ class ProductMerger {
   }
 
   Graph& graph_;
-  const std::vector<Step> steps_;
   const Ids producers_;
   const Ids uses_;
+  const std::vector<Step> steps_;
 };
 
 // A regression multiplies a tall constant X by a vector, and X' by another. Both run along X's

@@ -110,6 +110,8 @@ Plan::Plan(const Graph& graph, Views inputs, Views outputs, bool reuse)
   assign_slots(layout, reuse, arena, [&](const PlacedStep& placed, const auto& slots) {
     if (may_throw(placed.step)) last_that_may_throw_ = std::ssize(calls_);
     Call& call = calls_.emplace_back(Call{.step = placed.step});
+    call.views.reserve(placed.inputs.size() + placed.outputs.size());
+    call.addresses.reserve(call.views.capacity() + 1);
     for (const auto* places : {&placed.inputs, &placed.outputs}) {
       for (const auto& [buffer, offset, view] : *places) {
         call.views.push_back(view);

@@ -22,6 +22,7 @@ class GraphRecorder final : public Recorder {
 
   Tensors record(const OpPointer& op, const Tensors& inputs, const Types& types) override {
     Ids ids;
+    ids.reserve(inputs.size());
     for (const Tensor& input : inputs) ids.push_back(id_of(input, op->name()));
     return placeholders(op, inputs, builder_.add(op, ids, types));
   }

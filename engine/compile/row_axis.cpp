@@ -6,21 +6,37 @@
 #include <reel/engine/kernels/product.hpp>
 #include <reel/engine/kernels/threads.hpp>
 #include <reel/engine/ops/views.hpp>
+#include <set>
 
 namespace reel::compiler {
 namespace {
 
-// Each (value, axis) pair that a split cuts, as one number.
-Ids axes_cut_by(const Step& step, const Split& split) {
-  Ids axes;
-  const auto collect = [&](const Ids& values, const Ids& cuts) {
+// Joins each (value, axis) pair that a split cuts, as one number, and returns the first.
+int join_axes_cut_by(const Step& step, const Split& split, DisjointSets& axes) {
+  int first = -1;
+  const auto join = [&](const Ids& values, const Ids& cuts) {
     for (std::size_t i = 0; i < values.size(); ++i) {
-      if (cuts[i] >= 0) axes.push_back(values[i] * Shape::max_rank + cuts[i]);
+      if (cuts[i] < 0) continue;
+      const int axis = values[i] * Shape::max_rank + cuts[i];
+      if (first < 0) first = axis;
+      axes.join(first, axis);
     }
   };
-  collect(step.inputs, split.inputs);
-  collect(step.outputs, split.outputs);
-  return axes;
+  join(step.inputs, split.inputs);
+  join(step.outputs, split.outputs);
+  return first;
+}
+
+// The most sums over the rows on any one path. Each ends a region.
+int sums_in_a_row(const Graph& graph, const Cuts& cuts) {
+  Ids counts(graph.values.size());
+  for (std::size_t s = 0; s < cuts.size(); ++s) {
+    int count = 0;
+    for (int input : graph.steps[s].inputs) count = std::max(count, counts[input]);
+    if (cuts[s] && cuts[s]->outputs[0] == Split::summed) ++count;
+    for (int output : graph.steps[s].outputs) counts[output] = count;
+  }
+  return std::ranges::max(counts);
 }
 
 }  // namespace
@@ -43,22 +59,20 @@ Cuts find_row_axis(const Graph& graph, const std::vector<bool>& settled) {
   // Axes that some op cuts together are the same axis.
   DisjointSets axes(graph.values.size() * Shape::max_rank);
   std::vector<Splits> splits;
+  std::vector<Ids> classes;  // for each step, the axis of each split
   for (const Step& step : graph.steps) {
     const bool open = !settled[step.outputs[0]];
     splits.push_back(open ? step.op->splits(graph.types(step.inputs), graph.types(step.outputs))
                           : Splits{});
-    for (const Split& split : splits.back()) {
-      const Ids cut = axes_cut_by(step, split);
-      for (int axis : cut) axes.join(cut[0], axis);
-    }
+    Ids& own = classes.emplace_back();
+    own.reserve(splits.back().size());
+    for (const Split& split : splits.back()) own.push_back(join_axes_cut_by(step, split, axes));
   }
 
   // A step with two splits on one axis, such as x x', needs all the rows at once.
   std::map<int, Index> work;
-  std::vector<Ids> classes(graph.steps.size());
   for (std::size_t s = 0; s < graph.steps.size(); ++s) {
-    for (const Split& split : splits[s])
-      classes[s].push_back(axes.find(axes_cut_by(graph.steps[s], split)[0]));
+    for (int& axis : classes[s]) axis = axes.find(axis);
     for (int axis : classes[s]) {
       const Index length = graph.shape(axis / Shape::max_rank)[axis % Shape::max_rank];
       if (length < 2 || std::ranges::count(classes[s], axis) > 1) continue;
@@ -68,16 +82,21 @@ Cuts find_row_axis(const Graph& graph, const std::vector<bool>& settled) {
       work[axis] += coarse ? own - own / 8 : own;
     }
   }
-  const auto best =
-      std::ranges::max_element(work, {}, [](const auto& entry) { return entry.second; });
-  if (best == work.end() || best->second < kernels::parallel_work) return {};
 
-  Cuts cuts(graph.steps.size());
-  for (std::size_t s = 0; s < graph.steps.size(); ++s) {
-    if (std::ranges::count(classes[s], best->first) != 1) continue;
-    cuts[s] = splits[s][std::ranges::find(classes[s], best->first) - classes[s].begin()];
+  // An axis that is summed over again and again, such as the width of a recurrent layer, gives many
+  // small regions. It counts for less, once.
+  for (std::set<int> examined;;) {
+    const auto best =
+        std::ranges::max_element(work, {}, [](const auto& entry) { return entry.second; });
+    if (best == work.end() || best->second < kernels::parallel_work) return {};
+    Cuts cuts(graph.steps.size());
+    for (std::size_t s = 0; s < graph.steps.size(); ++s) {
+      if (std::ranges::count(classes[s], best->first) != 1) continue;
+      cuts[s] = splits[s][std::ranges::find(classes[s], best->first) - classes[s].begin()];
+    }
+    if (!examined.insert(best->first).second || sums_in_a_row(graph, cuts) < 8) return cuts;
+    best->second /= 2;
   }
-  return cuts;
 }
 
 }  // namespace reel::compiler

@@ -15,14 +15,14 @@ class Simplifier {
  public:
   explicit Simplifier(Graph& graph) : graph_(graph) {}
 
-  Ids emit(const OpPointer& op, const Ids& inputs, const Types& types) {
-    const Step step{op, inputs, {}};
-    if (step.as<Identity>()) return inputs;
+  Ids emit(const OpPointer& op, Ids inputs, const Types& types) {
+    const Step step{op, std::move(inputs), {}};
+    if (step.as<Identity>()) return step.inputs;
     for (const auto rule : {&Simplifier::fold_views, &Simplifier::fold_constants,
                             &Simplifier::drop_neutral, &Simplifier::shrink_broadcasts}) {
       if (Ids rewritten = (this->*rule)(step, types); !rewritten.empty()) return rewritten;
     }
-    Ids outputs = builder_.add(op, inputs, types);
+    Ids outputs = builder_.add(op, step.inputs, types);
     if (step.as<ShapedView>()) views_.emplace(outputs[0], step);
     return outputs;
   }
@@ -99,9 +99,10 @@ class Simplifier {
 
   // If every row of the inputs is the same, so is every row of the result: compute just one.
   Ids shrink_broadcasts(const Step& step, const Types& types) {
+    if (std::ranges::all_of(step.inputs, [&](int input) { return core_of(input) == input; }))
+      return {};
     Ids cores;
     for (int input : step.inputs) cores.push_back(core_of(input));
-    if (cores == step.inputs) return {};
     if (step.as<ElementwiseOp>()) {  // it broadcasts by itself
       Type small{types[0].dtype, {}};
       for (int core : cores)
@@ -155,6 +156,7 @@ void simplify(Graph& graph) {
   graph.drop_dead_steps();
   const std::vector<Step> steps = std::exchange(graph.steps, {});
   const int first_new = static_cast<int>(graph.values.size());
+  graph.values.reserve(2 * graph.values.size() + steps.size() / 2);
   Simplifier simplifier(graph);
   Ids renamed(graph.values.size(), -1);
   const auto rename = [&](Ids ids) {

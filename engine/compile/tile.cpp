@@ -6,6 +6,7 @@
 // A value that needs all the rows, such as a mean, ends a stage; steps that use it start the next.
 #include <algorithm>
 #include <map>
+#include <memory_resource>
 #include <numeric>
 #include <reel/engine/compile/merged_ops.hpp>
 #include <reel/engine/compile/passes.hpp>
@@ -104,7 +105,8 @@ class RegionBuilder {
   const Stages& stages_;
   Region region_;
   Ids inputs_;
-  std::map<std::pair<int, int>, int> ids_;  // by outer value and axis
+  std::pmr::monotonic_buffer_resource memory_;
+  std::pmr::map<std::pair<int, int>, int> ids_{&memory_};  // by outer value and axis
 };
 
 // Row-major blocks want a transposed weight copied once, not once per block.
@@ -131,8 +133,8 @@ bool is_better_whole(const Graph& graph, const Step& step, const Split& cut, Ind
 }
 
 // Works from the last stage to the first, so that it is known which values are still wanted.
-// Returns the steps that should not have been cut.
-Ids tile_along(Graph& graph, const Cuts& cuts) {
+// Puts the new steps in `reversed`, and returns those that should not have been cut.
+Ids tile_along(Graph& graph, const Cuts& cuts, std::vector<Step>& reversed) {
   Ids better_whole;
   const Stages stages(graph, cuts);
   std::vector<Ids> members(std::ranges::max(stages.of_step) + 1);
@@ -140,7 +142,7 @@ Ids tile_along(Graph& graph, const Cuts& cuts) {
   std::vector<bool> wanted(graph.values.size());
   for (int output : graph.outputs) wanted[output] = true;
 
-  std::vector<Step> reversed;
+  reversed.clear();
   const auto is_wanted = [&](int value) { return bool{wanted[value]}; };
   const auto want = [&](const Ids& values) {
     for (int value : values) wanted[value] = true;
@@ -188,7 +190,6 @@ Ids tile_along(Graph& graph, const Cuts& cuts) {
       keep(*stage, [](int) { return true; });
     }
   }
-  graph.steps.assign(reversed.rbegin(), reversed.rend());
   return better_whole;
 }
 
@@ -204,12 +205,12 @@ void tile(Graph& graph) {
     for (std::size_t s = 0; s < cuts.size(); ++s) {
       if (cuts[s] && !graph.steps[s].as<ViewOp>()) settled[graph.steps[s].outputs[0]] = true;
     }
-    std::vector<Step> untiled = graph.steps;
-    const Ids better_whole = tile_along(graph, cuts);
-    if (better_whole.empty()) continue;
+    std::vector<Step> reversed;
+    const Ids better_whole = tile_along(graph, cuts, reversed);
     for (int s : better_whole) cuts[s].reset();
-    graph.steps = std::move(untiled);
-    tile_along(graph, cuts);
+    if (!better_whole.empty()) tile_along(graph, cuts, reversed);
+    std::ranges::reverse(reversed);
+    graph.steps = std::move(reversed);
   }
 }
 

@@ -1,4 +1,5 @@
 // What a compiled function sees, changes and refuses.
+#include <reel/engine/compile/graph.hpp>
 #include <reel/engine/engine.hpp>
 #include <reel/tests/support/testing.hpp>
 #include <thread>
@@ -129,6 +130,28 @@ TEST_CASE("an error in a replay leaves the function usable and the state whole")
   CHECK(fails_with([&] { pick(count, ones({2}), indices({5})); }, {"index 5"}));
   CHECK(close(count, 0));
   CHECK(close(pick(count, ones({2}), indices({1})), 2));
+}
+
+TEST_CASE("a layer used many times over gets the same gradient, with few sums") {
+  const auto gradient = [](const Tensors& weights, In start) {
+    const auto loss = [&](const Tensors& w) {
+      Tensor y = start;
+      for (int i = 0; i < 12; ++i) y += matmul(tanh(matmul(y, w[0]) + w[1]), transpose(w[0])) / 64;
+      return sum(square(y));
+    };
+    return grad(loss, weights);
+  };
+  Rng rng(3);
+  const Tensors weights{rng.normal({2, 64}), rng.normal({64})};
+  const Tensor start = rng.normal({48, 2});
+  Index sums = 0;
+  const auto count_sums = [&](std::string_view pass, const compiler::Graph& graph) {
+    for (const compiler::Step& step : graph.steps)
+      sums += pass == "fuse" && step.op->name() == "sum";
+  };
+  const Tensors compiled = compile(gradient, {.on_pass = count_sums})(weights, start);
+  CHECK(close(join(compiled), join(gradient(weights, start)), 1e-10));
+  CHECK(sums <= 4);
 }
 
 }  // namespace reel::testing
