@@ -30,3 +30,5 @@ find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 add_library(reel_csv INTERFACE IMPORTED)
 target_link_libraries(reel_csv INTERFACE ${CSV_LIBRARY})
 target_include_directories(reel_csv INTERFACE ${CSV_INCLUDE_DIR})
+
+pkg_check_modules(fftw REQUIRED IMPORTED_TARGET fftw3 fftw3f)

@@ -4,7 +4,7 @@
 
 build_packages=(cmake g++ ninja-build ccache pkg-config libopenblas-openmp-dev liblapacke-dev
   libhwy-dev libsleef-dev libboost1.81-dev librandom123-dev libcli11-dev libfmt-dev
-  nlohmann-json3-dev libtomlplusplus-dev libcsv-dev libzip-dev)
+  nlohmann-json3-dev libtomlplusplus-dev libcsv-dev libzip-dev libfftw3-dev)
 plot_packages=(gnuplot-nox graphviz)
 
 wanted=()
