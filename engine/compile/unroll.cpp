@@ -4,6 +4,7 @@
 #include <reel/engine/compile/passes.hpp>
 #include <reel/engine/compile/scalar_builder.hpp>
 #include <reel/engine/kernels/axes.hpp>
+#include <reel/engine/kernels/copy.hpp>
 #include <reel/engine/ops/arithmetic_rules.hpp>
 #include <reel/engine/ops/creation.hpp>
 #include <reel/engine/ops/matmul.hpp>
@@ -76,7 +77,8 @@ class Lowering {
     for (std::size_t id = 0; id < graph_.values.size(); ++id) {
       const Tensor& constant = graph_.values[id].constant;
       if (!constant.defined() || constant.dtype() != DType::float64) continue;
-      for (const double x : constant.to_vector()) elements_[id].push_back(builder_.constant(x));
+      for (const double x : kernels::to_doubles(constant.contents().view))
+        elements_[id].push_back(builder_.constant(x));
     }
     for (const Step& step : graph_.steps) {
       elements_[step.outputs[0]] = step.as<ElementwiseOp>() ? elementwise(step)
@@ -154,9 +156,10 @@ class Lowering {
     std::vector<Scalars> terms(types[0].shape.elements());
     for (std::size_t i = 0; i < probes.size(); ++i) {
       for (Index position = 0; const Scalar& element : elements_[step.inputs[i]]) {
-        double& entry = probes[i].view().as<double>()[position++];
+        double& entry = probes[i].contents().view.as<double>()[position++];
         entry = 1;
-        const std::vector<double> counts = step.op->evaluate(probes, types)[0].to_vector();
+        const std::vector<double> counts =
+            kernels::to_doubles(step.op->evaluate(probes, types)[0].contents().view);
         entry = 0;
         for (std::size_t j = 0; j < counts.size(); ++j) {
           terms[j].insert(terms[j].end(), static_cast<std::size_t>(counts[j]), element);
