@@ -88,11 +88,11 @@ Target make_target(LogJoint log_joint, const Tree& start, Derived derived) {
   for_each_named(start, [&]<class T>(const std::string& name, const T& parameter) {
     free_parts.push_back({name, parameters(parameter)[0]});
   });
-  const auto log_density = [=](const Tensor& free) {
+  const auto log_density = [start, log_joint = std::move(log_joint)](const Tensor& free) {
     const Tree tree = unflatten_parameters(free, start);
     return with_jacobians(as_log_density(log_joint(tree)), tree);
   };
-  const auto quantities = [=](const Tensor& free) {
+  const auto quantities = [start, derived = std::move(derived)](const Tensor& free) {
     const Tree tree = unflatten_parameters(free, start);
     Quantities all = named_values(tree);
     for (const Quantity& quantity : derived(tree)) all.push_back(quantity);
@@ -103,7 +103,8 @@ Target make_target(LogJoint log_joint, const Tree& start, Derived derived) {
 
 template <class LogJoint, class Tree>
 Target make_target(LogJoint log_joint, const Tree& start) {
-  return make_target(log_joint, start, [](const Tree& /*tree*/) { return Quantities{}; });
+  return make_target(std::move(log_joint), start,
+                     [](const Tree& /*tree*/) { return Quantities{}; });
 }
 
 }  // namespace reel::prob

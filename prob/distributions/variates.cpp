@@ -21,7 +21,7 @@ double nearly_normal_quantile(double mean, double variance, double third_cumulan
 }
 
 double gamma_quantile(double concentration, double u) {
-  if (!(concentration > 0 && std::isfinite(concentration))) return std::nan("");
+  if (concentration <= 0 || !std::isfinite(concentration)) return std::nan("");
   if (concentration > large_variance) {
     return nearly_normal_quantile(concentration, concentration, 2 * concentration, u);
   }
@@ -72,7 +72,7 @@ double log_factorial(double k) { return boost::math::lgamma(k + 1, InDouble{}); 
 struct PoissonDraw {
   static constexpr std::string_view name = "poisson_draw";
   static double value(double rate, double u) {
-    if (!(rate > 0 && std::isfinite(rate))) return rate == 0 ? 0 : std::nan("");
+    if (rate <= 0 || !std::isfinite(rate)) return rate == 0 ? 0 : std::nan("");
     if (rate > large_variance) return std::round(nearly_normal_quantile(rate, rate, rate, u));
     const double mode = std::floor(rate);
     const auto ratio = [=](double k) { return rate / (k + 1); };
@@ -81,7 +81,8 @@ struct PoissonDraw {
 };
 
 double binomial_draw(double n, double p, double u) {
-  if (!(n >= 0 && n <= 0x1p53 && n == std::floor(n) && p >= 0 && p <= 1)) return std::nan("");
+  if (n < 0 || n > 0x1p53 || n != std::floor(n) || p < 0 || p > 1 || std::isnan(p))
+    return std::nan("");
   if (p > 0.5) return n - binomial_draw(n, 1 - p, u);
   if (p == 0 || n == 0) return 0;
   if (const double variance = n * p * (1 - p); variance > large_variance) {

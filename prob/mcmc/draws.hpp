@@ -59,7 +59,7 @@ struct Draws {
                            Index count) const;
 };
 
-// One chain, counted from 0, as CmdStan writes it and ArviZ's `from_cmdstan` reads it.
+// One chain, counted from 0, in CmdStan's format.
 std::string stan_csv(const Draws& draws, Index chain);
 
 }  // namespace reel::prob
