@@ -124,10 +124,18 @@ Tensor solve_by_products(const Map& times, const Tensor& b, bool symmetric) {
   const auto is_solved = [&] {
     return length(found.residual) <= std::sqrt(tolerance) * length(target);
   };
-  if (symmetric && !is_solved() &&
-      length(times(found.residual)) <= std::sqrt(tolerance) * norm * length(found.residual)) {
-    target = b - found.residual;  // the part of b that A can reach
-    found = minimise_residual(times, target, tolerance, floor);
+  const auto is_flat = [&](const Tensor& direction) {
+    return length(times(direction)) <= std::sqrt(tolerance) * norm * length(direction);
+  };
+  if (symmetric && !is_solved()) {
+    // The residual should be the part of b that A cannot reach, but chasing that part loses digits.
+    // Then A z = A b gives the rest, since it has a solution and all its iterates are within reach.
+    Tensor beyond = found.residual;
+    if (!is_flat(beyond)) beyond = b - minimise_residual(times, times(b), tolerance, floor).x;
+    if (is_flat(beyond)) {
+      target = b - beyond;
+      found = minimise_residual(times, target, tolerance, floor);
+    }
   }
   if (is_solved()) return found.x;
   fail<NumericalError>("implicit solve", "the Jacobian is singular or not finite there.");

@@ -1,3 +1,5 @@
+#include <reel/engine/random/rng.hpp>
+#include <reel/linalg/iterative.hpp>
 #include <reel/linalg/linalg.hpp>
 #include <reel/tests/support/check_op.hpp>
 
@@ -45,6 +47,15 @@ TEST_CASE("a relaxed energy has second derivatives, though the Hessian is singul
     return chain_energy(find_minimum(chain_energy, 0.8 * arange(13, DType::float64), rest), rest);
   };
   CHECK(check_gradient(relaxed, linspace(0.8, 1.1, 12), {.order = 2}));
+}
+
+TEST_CASE("a large singular system gives its shortest least-squares solution") {
+  Rng rng(1);
+  const Tensor axes = qr(rng.normal({200, 200})).q, b = rng.normal({200});
+  const Tensor stiffness = concat({zeros({3}), linspace(1, 30, 197)});
+  const Tensor a = matmul(axes * stiffness, transpose(axes));
+  const Tensor x = solve_by_products([&](const Tensor& v) { return matmul(a, v); }, b, true);
+  CHECK(close(matmul(x, axes), where(stiffness > 0, matmul(b, axes) / stiffness, 0), 1e-6));
 }
 
 TEST_CASE("a minimiser goes downhill from negative curvature, on a tree") {
