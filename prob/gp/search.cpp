@@ -2,7 +2,7 @@
 #include <cmath>
 #include <reel/engine/kernels/threads.hpp>
 #include <reel/engine/ops.hpp>
-#include <reel/engine/random/rng.hpp>
+#include <reel/engine/random/method_rng.hpp>
 #include <reel/prob/gp/search.hpp>
 #include <reel/prob/regression/checks.hpp>
 
@@ -99,7 +99,7 @@ std::vector<Candidate> Search::starts(const Tensor& x, const Tensor& y) const {
   Kernel kernel = rescaled(method.kernel, 1 / x_scaling.scale, 1 / y_scaling.scale);
   fix_spare_variances(kernel);
 
-  Rng rng(method.seed);
+  Rng rng = method_rng(method.seed);
   std::vector<std::vector<double>> periods;
   const auto period_guess = [&](std::size_t choice) {
     std::vector<double> guess;

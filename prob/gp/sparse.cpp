@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numbers>
 #include <reel/engine/ops.hpp>
-#include <reel/engine/random/rng.hpp>
+#include <reel/engine/random/method_rng.hpp>
 #include <reel/linalg/cholesky.hpp>
 #include <reel/linalg/parts.hpp>
 #include <reel/linalg/solve.hpp>
@@ -94,7 +94,7 @@ GpModel fit(const SparseGaussianProcess& method, const Tensor& x, const Tensor& 
 
   const Index n = search.y.size();
   const Index sampled = std::min(n, std::max(method.sample_rows, 4 * method.inducing));
-  const Tensor picks = slice(Rng(method.process.seed).permutation(n), 0, 0, sampled);
+  const Tensor picks = slice(method_rng(method.process.seed).permutation(n), 0, 0, sampled);
   const Tensor sample_x = gather(search.x, picks);
   const Tensor sample_y = gather(search.y, picks);
   const Tensor inducing = spread_out_rows(sample_x, method.inducing);

@@ -3,6 +3,7 @@
 #include <reel/engine/error.hpp>
 #include <reel/engine/kernels/distances.hpp>
 #include <reel/engine/ops.hpp>
+#include <reel/engine/random/method_rng.hpp>
 #include <reel/prob/latent/kmeans.hpp>
 #include <reel/prob/regression/checks.hpp>
 #include <reel/prob/regression/distances.hpp>
@@ -89,7 +90,7 @@ std::vector<Index> draw_by_weight(const Tensor& weights, Index count, Rng& rng) 
 }
 
 KMeansModel best_of_restarts(const KMeans& method, const Tensor& x, Index clusters) {
-  Rng rng(method.seed);
+  Rng rng = method_rng(method.seed);
   KMeansModel best = lloyd(method, x, kmeans_plus_plus(x, clusters, rng));
   for (Index i = 1; i < method.restarts && (!method.monitor || method.monitor()); ++i) {
     KMeansModel model = lloyd(method, x, kmeans_plus_plus(x, clusters, rng));
@@ -100,7 +101,8 @@ KMeansModel best_of_restarts(const KMeans& method, const Tensor& x, Index cluste
 
 // The number is chosen on a sample, since the silhouette compares all pairs.
 Index clusters_by_silhouette(const KMeans& method, const Tensor& x) {
-  const Tensor sample = gather(x, slice(Rng(method.seed).permutation(x.shape(0)), 0, 0, 2000));
+  const Tensor sample =
+      gather(x, slice(method_rng(method.seed).permutation(x.shape(0)), 0, 0, 2000));
   Index best = 1;
   double best_score = -1;
   for (Index clusters = 2; clusters <= 10 && clusters < sample.shape(0); ++clusters) {

@@ -2,6 +2,7 @@
 #include <numbers>
 #include <reel/engine/error.hpp>
 #include <reel/engine/ops.hpp>
+#include <reel/engine/random/method_rng.hpp>
 #include <reel/linalg/cholesky.hpp>
 #include <reel/linalg/parts.hpp>
 #include <reel/linalg/solve.hpp>
@@ -63,7 +64,7 @@ PpcaModel fit(const PpcaByEm& method, const Tensor& x) {
   const Tensor total = linalg::trace(s);
   const double floor = least_noise(total.item());
   Tensor noise = maximum(total / inputs, floor);
-  Tensor w = Rng(method.seed).normal({inputs, latents}) * sqrt(noise);
+  Tensor w = method_rng(method.seed).normal({inputs, latents}) * sqrt(noise);
   std::vector<double> history;
   bool converged = false;
   while (true) {

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <reel/engine/error.hpp>
 #include <reel/engine/ops.hpp>
+#include <reel/engine/random/method_rng.hpp>
 #include <reel/linalg/cholesky.hpp>
 #include <reel/prob/regression/cross_validation.hpp>
 #include <reel/prob/regression/design.hpp>
@@ -126,7 +127,7 @@ Tensor follow(CoordinateDescent& descent, const Tensor& penalties) {
 Tensor cross_validated_errors(const Lasso& method, const Design& design, const Tensor& penalties) {
   const Index rows = design.y.size();
   if (rows < 3) fail("lasso", "needs 3 rows to choose a penalty, got {}. Give one.", rows);
-  Rng rng(method.seed);
+  Rng rng = method_rng(method.seed);
   Tensor errors = scalar(0);
   const Tensor system = concat({design.z, unsqueeze(design.y, 1)}, 1);
   for (const Fold& fold : k_fold(rows, std::min(method.folds, rows), rng)) {

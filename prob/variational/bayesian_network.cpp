@@ -2,6 +2,7 @@
 #include <reel/engine/compile/compile.hpp>
 #include <reel/engine/kernels/memory.hpp>
 #include <reel/engine/ops.hpp>
+#include <reel/engine/random/method_rng.hpp>
 #include <reel/nn/optim/minimize.hpp>
 #include <reel/prob/distributions/continuous.hpp>
 #include <reel/prob/mcmc/sampler.hpp>
@@ -111,7 +112,7 @@ BayesianNetwork fit(const BayesianMlp& method, const Tensor& x, const Tensor& y)
     fail("BayesianMlp", "needs a positive weight sd and number of chains, got {} and {}.",
          method.weight_sd, method.chains);
   }
-  Rng rng(method.seed);
+  Rng rng = method_rng(method.seed);
   std::vector<Index> widths = method.hidden;
   widths.insert(widths.begin(), rows.shape(1));
   widths.push_back(1);

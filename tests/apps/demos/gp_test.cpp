@@ -37,7 +37,7 @@ TEST_SUITE("slow") {
     CHECK(close(scalar(seasonal.number("metrics.noise_sd")), 0.3, 0.04));
     const ProgramResult sparse =
         run_reel({"demo", "sparse-gp", "--seed", "101", "--json", "--no-report"});
-    CHECK(sparse.number("metrics.function_rmse") < 0.03);  // a tenth of the noise
+    CHECK(sparse.number("metrics.function_rmse") < 0.01);
     CHECK(close(scalar(sparse.number("metrics.bound_gap")), 0, 1e-6));
   }
 

@@ -25,6 +25,16 @@ GaussianProcess as_given(const Kernel& kernel, double noise) {
   return {.kernel = kernel, .noise = noise, .standardise = false, .max_iterations = 0};
 }
 
+TEST_CASE("the sparse GP's sample of rows is random even if the data came from the same seed") {
+  const Tensor x = Rng(0).uniform({4000}, -4, 4);
+  const Tensor y = sin(x) + 0.1 * Rng(1).normal({4000});
+  const prob::SparseGaussianProcess method{.process = {.restarts = 0, .seed = 0},
+                                           .inducing = 12,
+                                           .sample_rows = 100,
+                                           .final_iterations = 0};
+  CHECK(close(fit(method, x, y).mean(x), sin(x), 0.1));
+}
+
 }  // namespace
 
 TEST_CASE("a fit finds the noise and the idle input, and is saved whole") {
