@@ -9,14 +9,14 @@ namespace {
 
 class FourierOp : public Op {
  public:
-  FourierOp(Index length, int axis) : length_(length), axis_(axis) {}
+  FourierOp(Index samples, int axis) : length(samples), along(axis) {}
   std::optional<std::string> settings() const override {
-    return fmt::format("length {}, axis {}", length_, axis_);
+    return fmt::format("length {}, axis {}", length, along);
   }
   Splits splits(const Types& inputs, const Types& outputs) const override {
     Splits splits;
     for (int axis = 0; axis < std::min(inputs[0].shape.rank(), outputs[0].shape.rank()); ++axis) {
-      if (axis != axis_) splits.push_back({{axis}, {axis}});
+      if (axis != along) splits.push_back({{axis}, {axis}});
     }
     return splits;
   }
@@ -25,29 +25,29 @@ class FourierOp : public Op {
   // In the inverse, frequency k counts 2 / n, for itself and -k; but 0 and n / 2 are their own
   // twins.
   Tensor weights_for(const Tensor& spectrum) const {
-    std::vector<double> counts(length_ / 2 + 1, 2);
+    std::vector<double> counts(length / 2 + 1, 2);
     counts.front() = 1;
-    if (length_ % 2 == 0) counts.back() = 1;
-    const Shape shape = Shape::filled(spectrum.rank(), 1).with(axis_, std::ssize(counts));
-    return cast(tensor(counts, shape) / length_, spectrum.dtype());
+    if (length % 2 == 0) counts.back() = 1;
+    const Shape shape = Shape::filled(spectrum.rank(), 1).with(along, std::ssize(counts));
+    return cast(tensor(counts, shape) / length, spectrum.dtype());
   }
 
-  Index length_;
-  int axis_;
+  Index length;
+  int along;
 };
 
 struct Rfft final : FourierOp {
   using FourierOp::FourierOp;
   std::string_view name() const override { return "rfft"; }
   Types shape_rule(const Tensors& inputs) const override {
-    const Shape bins = inputs[0].shape().with(axis_, length_ / 2 + 1);
+    const Shape bins = inputs[0].shape().with(along, length / 2 + 1);
     return {{inputs[0].dtype(), bins.inserted(bins.rank(), 2)}};
   }
   void run(Views inputs, Views outputs) const override {
-    fourier_transform(inputs[0], outputs[0], axis_, false);
+    fourier_transform(inputs[0], outputs[0], along, false);
   }
   Tensors backward(const Backward& step) const override {
-    return {irfft(step.gradient() / weights_for(step.gradient()), length_, axis_)};
+    return {irfft(step.gradient() / weights_for(step.gradient()), length, along)};
   }
 };
 
@@ -56,13 +56,13 @@ struct Irfft final : FourierOp {
   std::string_view name() const override { return "irfft"; }
   Types shape_rule(const Tensors& inputs) const override {
     const Tensor& spectrum = inputs[0];
-    return {{spectrum.dtype(), spectrum.shape().without(spectrum.rank() - 1).with(axis_, length_)}};
+    return {{spectrum.dtype(), spectrum.shape().without(spectrum.rank() - 1).with(along, length)}};
   }
   void run(Views inputs, Views outputs) const override {
-    fourier_transform(outputs[0], inputs[0], axis_, true);
+    fourier_transform(outputs[0], inputs[0], along, true);
   }
   Tensors backward(const Backward& step) const override {
-    return {rfft(step.gradient(), axis_) * weights_for(step.inputs[0])};
+    return {rfft(step.gradient(), along) * weights_for(step.inputs[0])};
   }
 };
 

@@ -3,6 +3,7 @@
 
 #include <reel/engine/engine.hpp>
 #include <reel/linalg/cholesky.hpp>
+#include <reel/linalg/fft.hpp>
 #include <reel/linalg/implicit.hpp>
 #include <reel/linalg/least_squares.hpp>
 #include <reel/linalg/parts.hpp>

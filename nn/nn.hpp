@@ -1,4 +1,4 @@
-// Layers, graph networks, training, optimisers and physics-informed networks.
+// Layers, graph networks, training, optimisers and differential equations.
 #pragma once
 
 #include <reel/engine/engine.hpp>
@@ -19,6 +19,11 @@
 #include <reel/nn/layers/unet.hpp>
 #include <reel/nn/optim/gradient_descent.hpp>
 #include <reel/nn/optim/minimize.hpp>
+#include <reel/nn/physics/ode/runge_kutta.hpp>
+#include <reel/nn/physics/ode/solve.hpp>
+#include <reel/nn/physics/operators/classical.hpp>
+#include <reel/nn/physics/operators/deeponet.hpp>
+#include <reel/nn/physics/operators/fno.hpp>
 #include <reel/nn/physics/pinn.hpp>
 #include <reel/nn/train/ensemble.hpp>
 #include <reel/nn/train/losses.hpp>

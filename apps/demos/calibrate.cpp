@@ -138,7 +138,7 @@ void run(Demo& demo) {
   demo.report.section("Fit");
   plot_fit(demo.report, census, posterior, mode, rng);
   demo.report.section("The rates");
-  plot_pairs(demo.report, posterior, {"theta[1]", "theta[2]", "theta[3]"});
+  plot_pairs(demo.report, posterior, {"theta[1]", "theta[3]", "theta[2]"});
 }
 
 const bool registered = add_demo({

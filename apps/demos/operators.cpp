@@ -82,6 +82,7 @@ void learn_burgers(Demo& demo, Rng& rng) {
   report.text(
       "It maps u at t = 0 to u at t = 1, for u_t + u u_x = 0.1 u_xx with period 2π. It was trained "
       "on 64 points, and is shown on 256, for functions that it has not seen.");
+  report.grid(3);
   const Tensor x = 2 * pi / fine_points * arange(fine_points);
   const Tensor predicted = model(slice(fine.x, 0, 0, 2));
   for (const Index i : {0, 1}) {
@@ -100,29 +101,48 @@ void learn_antiderivatives(Demo& demo, Rng& rng) {
     return Examples{cast(u, DType::float32), cast(antiderivative(u, x), DType::float32)};
   };
   const Examples training = examples(demo.choose(500, 5000, 20000));
-  const Examples test = examples(1000);
-  const Tensor points = cast(unsqueeze(x, 1), DType::float32);
+  constexpr Index tests = 1000;
+  const Examples test = examples(tests);
+
+  // The points go to [-1, 1], and the functions to where tanh is not yet flat.
+  const Tensor points = cast(unsqueeze(2 * x - 1, 1), DType::float32);
+  const auto predict = [&](const DeepOnet& net, const Tensor& u) { return net(u / 5, points); };
 
   DeepOnet model(x.size(), 1, rng, {.dtype = DType::float32});
   const auto loss = [&](const DeepOnet& net, const Examples& batch) {
-    return mse(net(batch.x, points), batch.y);
+    return mse(predict(net, batch.x), batch.y);
   };
+  const Stopwatch training_time;
   const History history = train(model, loss, training,
-                                {.epochs = demo.choose(40, 400, 1000),
+                                {.epochs = demo.choose(40, 200, 500),
                                  .batch_size = 100,
                                  .learning_rate = 2e-3,
                                  .schedule = warm_up(0.05, cosine_decay()),
+                                 .clip_norm = 0.01,  // without it, Adam now and then leaps away
+
                                  .seed = demo.seed,
                                  .monitor = watch});
-  demo.metric("deeponet_mse", loss(model, test), "against the trapezoid rule");
+  const double training_seconds = training_time.seconds();
+  const Stopwatch network_time;
+  const Tensor predicted = predict(model, test.x);
+  const double network_seconds = network_time.seconds();
+  const Stopwatch classical_time;
+  const Tensor classical = antiderivative(test.x, cast(x, DType::float32));
+  const double classical_seconds = classical_time.seconds();
+  const Tensor error = mse(predicted, classical);
+  demo.metric("deeponet_mse", error, "against the trapezoid rule");
+  demo.table("Antiderivatives",
+             {"method", "mean square error", "seconds to train", "microseconds a solve"},
+             {{"DeepONet", error, training_seconds, 1e6 * network_seconds / tests},
+              {"trapezoid rule, the reference", {}, {}, 1e6 * classical_seconds / tests}});
 
   Report& report = demo.report;
   report.section("DeepONet");
   report.text("It maps a function, given at 100 sensors, to its integral from 0 to any x.");
-  const Tensor predicted = model(slice(test.x, 0, 0, 1), points);
+  report.grid(2);
   report.plot("An antiderivative", "x")
       .line(x, select(test.x, 0, 0), "u")
-      .line(x, flatten(predicted), "DeepONet")
+      .line(x, select(predicted, 0, 0), "DeepONet")
       .reference(x, select(test.y, 0, 0), "trapezoid rule");
   report.plot("DeepONet training", "epoch", "mean square error")
       .log_y()

@@ -207,11 +207,13 @@ void check_options(const OdeOptions& options) {
   if (options.fixed_step == 0 && options.method.error.empty()) {
     fail("solve_ode", "this method has no error estimate to choose steps by. Set fixed_step.");
   }
-  if (!(options.relative_tolerance >= 1e-15 && options.absolute_tolerance.value_or(1) > 0)) {
+  const bool reachable =
+      options.relative_tolerance >= 1e-15 && options.absolute_tolerance.value_or(1) > 0;
+  if (!reachable) {
     fail("solve_ode", "needs a relative tolerance of at least 1e-15, and a positive absolute one.");
   }
-  if (!(options.fixed_step >= 0 && options.first_step >= 0 && options.max_step > 0) ||
-      options.max_steps < 1) {
+  const bool positive = options.fixed_step >= 0 && options.first_step >= 0 && options.max_step > 0;
+  if (!positive || options.max_steps < 1) {
     fail("solve_ode", "needs positive step lengths, even if the times fall, and max_steps >= 1.");
   }
   if (options.checkpoints < 0 || options.checkpoints == 1) {

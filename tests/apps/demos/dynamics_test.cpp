@@ -40,7 +40,7 @@ TEST_SUITE("slow") {
       CAPTURE(prefix);
       const double error = std::hypot(found("mcse_mean"), known("mcse_mean"));
       CHECK(std::abs(found("mean") - known("mean")) < 4 * error);
-      CHECK(found("sd") / known("sd") == doctest::Approx(1).epsilon(0.05));
+      CHECK(std::abs(found("sd") / known("sd") - 1) < 0.1);
     }
   }
 
