@@ -17,12 +17,13 @@ Tensor one_per_run(const Tensor& outputs, Index runs) {
 
 Tensor one_number(const Tensor& output) { return squeeze(one_per_run(output, 1), 0); }
 
-Simulator::BlackBox on_numbers(Simulator::TensorFunction function, bool compiled) {
-  if (compiled) function = compile_closure(function);
-  return [function](std::span<const double> x) {
-    const Tensor output = function(tensor(std::vector(x.begin(), x.end())));
-    return (output.rank() == 0 ? output : one_number(output)).item();
-  };
+double attempt(const Simulator::BlackBox& box, std::span<const double> point) {
+  try {
+    const double output = box(point);
+    return std::isfinite(output) ? output : NAN;
+  } catch (const NumericalError&) {
+    return NAN;
+  }
 }
 
 }  // namespace
@@ -43,26 +44,38 @@ Tensor Simulator::run(const Tensor& points) const {
   return where(is_finite(outputs), outputs, NAN);
 }
 
+Simulator::BlackBox Simulator::runner() const {
+  return [box = on_numbers(true), count = evaluations_](std::span<const double> point) {
+    ++*count;
+    return attempt(box, point);
+  };
+}
+
+Simulator::BlackBox Simulator::on_numbers(bool compiled) const {
+  if (black_box_) return std::cref(black_box_);
+  const TensorFunction function = compiled ? TensorFunction(compile_closure(function_)) : function_;
+  return [function, batched = options_.batched](std::span<const double> x) {
+    const std::vector numbers(x.begin(), x.end());
+    const Tensor output = function(batched ? tensor(numbers, {1, std::ssize(x)}) : tensor(numbers));
+    check_one_per_run("Simulator", output, 1);
+    return output.item();
+  };
+}
+
 Tensor Simulator::run_singly(const Tensor& points) const {
   const Index runs = points.shape(0), inputs = points.shape(1);
   const std::vector<double> numbers = points.to_vector();
-  std::vector<double> outputs(runs, NAN);
+  std::vector<double> outputs(runs);
   const int workers = options_.thread_safe ? thread_count() : 1;
-  std::vector<BlackBox> boxes;  // each worker replays a plan of its own
-  for (int worker = 0; function_ && worker < workers; ++worker)
-    boxes.push_back(on_numbers(function_, runs >= worth_compiling));
-  const auto attempt = [&](Index run, int worker) {
-    const BlackBox& box = function_ ? boxes[worker] : black_box_;
-    try {
-      outputs[run] = box(std::span(numbers).subspan(run * inputs, inputs));
-    } catch (const NumericalError&) {
-      outputs[run] = NAN;
-    }
+  std::vector<BlackBox> boxes(workers);  // each worker replays a plan of its own
+  for (BlackBox& box : boxes) box = on_numbers(runs >= worth_compiling);
+  const auto make_run = [&](Index run, int worker) {
+    outputs[run] = attempt(boxes[worker], std::span(numbers).subspan(run * inputs, inputs));
   };
   if (workers > 1) {
-    kernels::parallel_for(runs, workers, attempt);
+    kernels::parallel_for(runs, workers, make_run);
   } else {
-    for (Index run = 0; run < runs; ++run) attempt(run, 0);
+    for (Index run = 0; run < runs; ++run) make_run(run, 0);
   }
   return tensor(outputs);
 }
@@ -79,6 +92,17 @@ Tensor successful_runs(const Tensor& outputs) {
     ++run;
   }
   return tensor(positions);
+}
+
+SuccessfulRuns without_failures(std::string_view operation, const Tensor& points,
+                                const Tensor& outputs, Index least) {
+  const Tensor rows = as_rows(operation, points), kept = successful_runs(outputs);
+  check_one_per_run(operation, outputs, rows.shape(0));
+  if (kept.size() < least) {
+    fail<NumericalError>(operation, "needs {} runs that did not fail, got {} of {}.", least,
+                         kept.size(), outputs.size());
+  }
+  return {gather(rows, kept), gather(flatten(outputs), kept), outputs.size() - kept.size()};
 }
 
 }  // namespace reel::prob

@@ -38,12 +38,17 @@ class Simulator {
   // [runs] from [runs, inputs]. A tensor function is compiled if there are many.
   Tensor run(const Tensor& points) const;
 
+  // For a driver that makes many runs one by one: as `run`, with the function compiled once. It
+  // must not outlive the simulator.
+  BlackBox runner() const;
+
   bool is_differentiable() const { return function_ != nullptr; }
 
   // Runs so far, by this simulator and its copies.
   Index evaluations() const { return *evaluations_; }
 
  private:
+  BlackBox on_numbers(bool compiled) const;
   Tensor run_singly(const Tensor& points) const;
 
   TensorFunction function_;
@@ -54,6 +59,15 @@ class Simulator {
 
 // The positions of the runs that did not fail, for `gather`.
 Tensor successful_runs(const Tensor& outputs);
+
+struct SuccessfulRuns {
+  Tensor points, outputs;
+  Index failed = 0;
+};
+
+// It throws a NumericalError if fewer than `least` are left.
+SuccessfulRuns without_failures(std::string_view operation, const Tensor& points,
+                                const Tensor& outputs, Index least);
 
 void check_one_per_run(std::string_view operation, const Tensor& outputs, Index runs);
 
