@@ -7,6 +7,7 @@
 #include <reel/engine/ops/creation.hpp>
 #include <set>
 #include <unordered_map>
+#include <utility>
 
 namespace reel::app {
 namespace {
@@ -210,6 +211,37 @@ Table Table::complete_rows(const Strings& names) const {
     keep_rows(each.text, kept);
   }
   return Table(std::move(rest));
+}
+
+Table Table::with_missing(const Strings& names, const Strings& marks) const {
+  Contents changed = *contents_;
+  changed.positions.clear();
+  std::set<double> numbers;
+  for (const std::string& mark : marks) {
+    char* end = nullptr;
+    const double number = std::strtod(mark.c_str(), &end);
+    if (*end == 0 && !mark.empty() && !std::isnan(number)) numbers.insert(number);
+  }
+  for (const std::string& name : names) {
+    TableColumn& each = changed.columns[&column(name) - contents_->columns.data()];
+    const bool was_text = std::exchange(each.is_text, false);
+    bool has_words = false;
+    for (Index row = 0; row < rows(); ++row) {
+      if (is_missing(each, row)) continue;
+      const bool is_word = std::isnan(each.values[row]);
+      const auto is_it = [&](const auto& mark) {
+        return equal_ignoring_case(mark, each.text[row]);
+      };
+      if (is_word ? std::ranges::any_of(marks, is_it) : numbers.contains(each.values[row])) {
+        each.values[row] = NAN;
+        if (!each.text.empty()) each.text[row].clear();
+      } else if (is_word) {
+        has_words = true;
+      }
+    }
+    each.is_text = was_text && has_words;
+  }
+  return Table(std::move(changed));
 }
 
 std::string Table::summary() const {

@@ -58,6 +58,9 @@ class Table {
   // Without the rows that miss a value in one of these columns. A note says how many went.
   Table complete_rows(const Strings& names) const;
 
+  // In these columns, a cell that is one of `marks`, such as "failed" or "-999", becomes missing.
+  Table with_missing(const Strings& names, const Strings& marks) const;
+
   std::string where(Index row, std::string_view name) const;  // "a.csv, line 7, column 2 ('y')"
   const Strings& notes() const;  // what was left out or assumed, and why
   std::string summary() const;   // rows and columns, then the notes; no final newline
