@@ -50,6 +50,11 @@ TEST_SUITE("slow") {
     const ProgramResult result = run_reel({"demo", "burgers", "--json", "--no-report"});
     CHECK(result.number("metrics.relative_l2") <= 1e-5);
   }
+
+  TEST_CASE("burgers --long reaches 1e-6") {
+    const ProgramResult result = run_reel({"demo", "burgers", "--long", "--json", "--no-report"});
+    CHECK(result.number("metrics.relative_l2") <= 1e-6);
+  }
 }
 
 }  // namespace reel::testing
