@@ -18,7 +18,8 @@ list(REMOVE_ITEM sources ${report_sources})
 add_library(reel_apps OBJECT ${sources})
 reel_configure(reel_apps)
 reel_optimise_lightly(reel_apps)
-target_link_libraries(reel_apps PUBLIC reel::reel reel_report PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(reel_apps PUBLIC reel::reel reel_report
+  PRIVATE nlohmann_json::nlohmann_json PkgConfig::toml)
 
 set_source_files_properties(frame/session.cpp PROPERTIES COMPILE_DEFINITIONS
   REEL_VERSION="${PROJECT_VERSION}")
