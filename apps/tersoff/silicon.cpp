@@ -8,7 +8,7 @@ namespace reel::app {
 namespace {
 
 constexpr double gigapascals = 160.2176634;  // in one eV per cubic angstrom
-constexpr double third_shell = 0.829;        // the distance to those atoms, in lattice constants
+constexpr double second_shell = 0.707;       // the distance to those atoms, in lattice constants
 
 Atoms primitive_cell(const Tensor& lattice_constant) {
   return {lattice_constant * matrix({{0, 0, 0}, {0.25, 0.25, 0.25}}),
@@ -16,16 +16,16 @@ Atoms primitive_cell(const Tensor& lattice_constant) {
 }
 
 // Stretching the crystal changes no atom's shell, so one list serves every lattice constant.
-const Neighbours& two_shells() {
+const Neighbours& first_shell() {
   static const Neighbours list = [] {
     const Untaped outside_any_recording;
-    return find_neighbours(primitive_cell(scalar(1)), third_shell);
+    return find_neighbours(primitive_cell(scalar(1)), second_shell);
   }();
   return list;
 }
 
 Tensor energy_per_atom(const Tensor& lattice_constant, const Tensor& parameters) {
-  return tersoff_energy(primitive_cell(lattice_constant), parameters, two_shells()) / 2;
+  return tersoff_energy(primitive_cell(lattice_constant), parameters, first_shell()) / 2;
 }
 
 Tensor vacancy_cost(const Tensor& parameters, bool relaxed) {
@@ -57,7 +57,7 @@ Atoms diamond(const Tensor& lattice_constant, Index cells) {
 Tensor lattice_constant(const Tensor& parameters) {
   const Tensor found = linalg::find_minimum(energy_per_atom, scalar(5.4), parameters);
   const Tensor is_bound = energy_per_atom(found, parameters) < 0;
-  const Tensor list_suffices = third_shell * found > tersoff_cutoff(parameters);
+  const Tensor list_suffices = second_shell * found > tersoff_cutoff(parameters);
   return found * where(is_bound & list_suffices, 1.0, NAN);
 }
 

@@ -1,6 +1,7 @@
 // Properties of diamond silicon, as functions of the vector of twelve Tersoff parameters. Each
-// relaxes the crystal first, and is differentiable through that. Parameters that give no such
-// crystal give NaN or a NumericalError, which a Simulator counts as a failed run.
+// relaxes the crystal first, and is differentiable through that. Parameters that give no
+// crystal with four neighbours to an atom give NaN or a NumericalError, which a Simulator counts as
+// a failed run.
 #pragma once
 
 #include <reel/apps/tersoff/potential.hpp>
