@@ -64,7 +64,9 @@ Strings other_columns(const Table& table, const InputsFile& inputs, const String
   Strings taken, others;
   if (table.has("id")) taken.push_back(table.exact_name("id"));
   for (const std::string& name : inputs.names) {
-    if (table.has(name)) taken.push_back(table.exact_name(name));
+    if (!table.has(name)) continue;
+    const std::string& spelt = table.exact_name(name);  // T may be an output beside the input t
+    if (spelt == name || std::ranges::count(asked, spelt) == 0) taken.push_back(spelt);
   }
   for (const std::string& wanted : asked.empty() ? table.names() : asked) {
     const std::string& name = table.exact_name(wanted);
@@ -85,7 +87,9 @@ Strings with_numbers(Session& session, const Table& table, Strings names) {
     return has_none;
   });
   if (names.empty())
-    fail(table.source(), "has no column of results. Add one, or give a file of results too.");
+    fail(
+        table.source(),
+        "has no column of results. Add one, name it with --target, or give a file of results too.");
   return names;
 }
 
@@ -105,6 +109,17 @@ Tensor outputs_in_design_order(const Table& results, const std::string& target,
   return tensor(outputs);
 }
 
+void check_fixed(Session& session, const Table& design, const InputsFile& inputs) {
+  for (const auto& [name, value] : inputs.fixed) {
+    if (!design.has(name)) continue;
+    if (any(abs(design.numbers_or_nan(name) - value) > 1e-3 * std::abs(value)).item() == 0)
+      continue;
+    session.warn(
+        fmt::format("{} is fixed at {}, but {} has other values. Their effect is taken for noise.",
+                    name, value, design.source()));
+  }
+}
+
 Tensor whole_ids(const Table& table) {
   if (table.has("id") && !table.is_text("id")) {
     const Tensor ids = table.numbers("id");
@@ -118,6 +133,7 @@ Tensor whole_ids(const Table& table) {
 Runs read_runs(Session& session, const InputsFile& inputs, const RunFiles& files) {
   const Table design = session.read_table(files.runs);
   const Tensor points = design.matrix(prob::names_of(inputs.varied));
+  check_fixed(session, design, inputs);
   const bool is_apart = !files.results.empty();
   Strings marks{"fail", "failed", "error", "crash", "crashed", "timeout", "diverged"};
   marks.insert(marks.end(), files.failed.begin(), files.failed.end());
@@ -128,7 +144,8 @@ Runs read_runs(Session& session, const InputsFile& inputs, const RunFiles& files
 
   const auto matched = is_apart ? match(results, design) : arange(design.rows()).to_vector<Index>();
   for (const prob::Input& input : inputs.varied) {
-    if (is_apart && results.has(input.name))
+    if (is_apart && results.has(input.name) &&
+        std::ranges::count(targets, results.exact_name(input.name)) == 0)
       check_same_runs(results, design, tensor(matched), input.name);
   }
   Tensors outputs;

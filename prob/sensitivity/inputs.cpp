@@ -151,17 +151,18 @@ std::string to_string(const Input& input) {
   const auto& [name, family, low, high, centre, spread] = input;
   switch (family) {
     case uniform:
-      return fmt::format("uniform({}, {})", low, high);
+      return fmt::format("uniform({:.10g}, {:.10g})", low, high);
     case log_uniform:
-      return fmt::format("log_uniform({}, {})", low, high);
+      return fmt::format("log_uniform({:.10g}, {:.10g})", low, high);
     case triangular:
-      return fmt::format("triangular({}, {}, {})", low, centre, high);
+      return fmt::format("triangular({:.10g}, {:.10g}, {:.10g})", low, centre, high);
     case normal:
-      return fmt::format("normal({}, {})", centre, spread);
+      return fmt::format("normal({:.10g}, {:.10g})", centre, spread);
     case truncated_normal:
-      return fmt::format("truncated_normal({}, {}, {}, {})", centre, spread, low, high);
+      return fmt::format("truncated_normal({:.10g}, {:.10g}, {:.10g}, {:.10g})", centre, spread,
+                         low, high);
     default:
-      return fmt::format("log_normal({}, {})", centre, spread);
+      return fmt::format("log_normal({:.10g}, {:.10g})", centre, spread);
   }
 }
 
