@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <reel/engine/error.hpp>
 #include <reel/engine/ops.hpp>
-#include <reel/prob/mcmc/draws.hpp>
+#include <reel/prob/mcmc/stan_csv.hpp>
 
 namespace reel::prob {
 namespace {
@@ -51,6 +51,18 @@ std::string adaptation_comment(const ChainState& state) {
   return text;
 }
 
+std::string with_rows(std::string text, const Tensor& statistics, const Tensor& table) {
+  const Tensor rows = concat({statistics, table}, 1);
+  const std::vector<double> values = rows.to_vector();
+  const Index width = rows.shape(1);
+  fmt::memory_buffer buffer;
+  for (auto row = values.begin(); row != values.end(); row += width) {
+    fmt::format_to(fmt::appender(buffer), "{}\n", fmt::join(row, row + width, ","));
+  }
+  text.append(buffer.data(), buffer.size());
+  return text;
+}
+
 }  // namespace
 
 std::string stan_csv(const Draws& draws, Index chain) {
@@ -71,14 +83,14 @@ std::string stan_csv(const Draws& draws, Index chain) {
   const Tensor statistics = stack({draws.log_density, draws.acceptance, step_size, draws.depth,
                                    draws.steps, draws.divergent, draws.energy},
                                   2);
-  const Tensor rows = concat({select(statistics, 0, chain), select(draws.table(), 0, chain)}, 1);
-  const std::vector<double> values = rows.to_vector();
-  const Index width = rows.shape(1);
-  fmt::memory_buffer buffer;
-  for (auto row = values.begin(); row != values.end(); row += width) {
-    fmt::format_to(fmt::appender(buffer), "{}\n", fmt::join(row, row + width, ","));
-  }
-  return text.append(buffer.data(), buffer.size());
+  return with_rows(std::move(text), select(statistics, 0, chain), select(draws.table(), 0, chain));
+}
+
+std::string stan_csv(const Draws& draws, std::string_view method, const Tensor& log_p,
+                     const Tensor& log_g) {
+  return with_rows(fmt::format("# model = reel\n# method = {}\nlp__,log_p__,log_g__,{}\n", method,
+                               fmt::join(column_names(draws), ",")),
+                   stack({log_p, log_p, log_g}, 1), select(draws.table(), 0, 0));
 }
 
 }  // namespace reel::prob
