@@ -26,6 +26,10 @@ Tensors draws_of(const prob::Posterior& posterior, const Strings& names) {
   return found;
 }
 
+void plot_histogram(Report& report, const std::string& name, const Tensor& draws) {
+  report.plot("Distribution of " + name, name, "density").histogram(flatten(draws));
+}
+
 }  // namespace
 
 void show_summary(Session& session, const prob::Posterior& posterior, const std::string& title) {
@@ -34,12 +38,13 @@ void show_summary(Session& session, const prob::Posterior& posterior, const std:
   };
   Rows rows;
   for (const prob::Summary& s : posterior.summaries) {
-    rows.push_back({s.name, s.mean, s.sd, s.q05, s.median, s.q95, s.mcse_mean, count(s.ess_bulk),
-                    count(s.ess_tail), s.undefined.empty() ? Value(s.r_hat) : Value(s.undefined)});
+    rows.push_back({s.name, s.mean, s.sd, s.q05, s.median, s.q95,
+                    s.undefined.empty() ? Value(s.r_hat) : Value(s.undefined), count(s.ess_bulk),
+                    count(s.ess_tail), s.mcse_mean});
   }
   session.table(
       title,
-      {"name", "mean", "sd", "5%", "median", "95%", "mcse_mean", "ess_bulk", "ess_tail", "r_hat"},
+      {"name", "mean", "sd", "5%", "median", "95%", "r_hat", "ess_bulk", "ess_tail", "mcse_mean"},
       rows);
 }
 
@@ -66,6 +71,12 @@ Strings worth_plotting(const prob::Posterior& posterior, std::size_t most) {
   return names;
 }
 
+void plot_histograms(Report& report, const prob::Posterior& posterior, const Strings& names) {
+  report.grid(3);
+  const Tensors draws = draws_of(posterior, names);
+  for (std::size_t i = 0; i < names.size(); ++i) plot_histogram(report, names[i], draws[i]);
+}
+
 void plot_traces(Report& report, const prob::Posterior& posterior, const Strings& names) {
   if (posterior.length() == 0) return;
   report.grid(2);
@@ -76,7 +87,7 @@ void plot_traces(Report& report, const prob::Posterior& posterior, const Strings
     for (Index chain = 0; chain < std::min(posterior.chains(), most_traced_chains); ++chain) {
       trace.line(time, thinned(select(draws[i], 0, chain), most_trace_points));
     }
-    report.plot("Posterior of " + names[i], names[i], "density").histogram(flatten(draws[i]));
+    plot_histogram(report, names[i], draws[i]);
   }
 }
 

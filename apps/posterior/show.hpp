@@ -18,6 +18,8 @@ void write_stan_csv(Session& session, const prob::Posterior& posterior, const st
 // The first few elements, such as "z[1]", and before them any whose chains disagree.
 Strings worth_plotting(const prob::Posterior& posterior, std::size_t most);
 
+void plot_histograms(Report& report, const prob::Posterior& posterior, const Strings& names);
+
 // For each element, its chains over time, beside a histogram.
 void plot_traces(Report& report, const prob::Posterior& posterior, const Strings& names);
 

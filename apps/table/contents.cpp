@@ -4,8 +4,9 @@
 
 namespace reel::app {
 
-Table read_table(const std::string& path) {
-  const InputFile file(path);
+Table read_table(const std::string& path) { return read_table(InputFile(path)); }
+
+Table read_table(const InputFile& file) {
   return Table(is_npy(file) || is_zip(file) ? read_array_table(file) : read_text_table(file));
 }
 

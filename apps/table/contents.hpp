@@ -26,6 +26,7 @@ struct Table::Contents {
   std::multimap<std::string, Index, std::less<>> positions;  // by name; the Table fills it
 };
 
+Table read_table(const InputFile& file);
 Table::Contents read_text_table(const InputFile& file);
 Table::Contents read_array_table(const InputFile& file);
 
