@@ -1,6 +1,7 @@
 // Tensors as text.
 #include <fmt/format.h>
 
+#include <cmath>
 #include <ostream>
 #include <reel/engine/kernels/memory.hpp>
 #include <reel/engine/tensor.hpp>
@@ -15,7 +16,7 @@ std::string element_text(DType dtype, const void* data) {
   return with_type(dtype, [&]<class T>(T) {
     const T value = *static_cast<const T*>(data);
     if constexpr (std::is_floating_point_v<T>) {
-      return value == value ? fmt::format("{:.6g}", value) : "nan";
+      return std::isnan(value) ? "nan" : fmt::format("{:.6g}", value);
     } else {
       return fmt::format("{}", value);
     }

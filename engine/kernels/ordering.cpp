@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <reel/engine/kernels/axes.hpp>
 #include <reel/engine/kernels/memory.hpp>
 #include <reel/engine/kernels/ordering.hpp>
@@ -9,7 +10,7 @@ namespace {
 
 template <class T>
 bool precedes(T a, T b) {
-  return a < b || (a == a && b != b);
+  return a < b || (!std::isnan(a) && std::isnan(b));
 }
 
 // Calls visit(line number, offset of its first element) for each line along the axis.

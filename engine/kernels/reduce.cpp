@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <reel/engine/kernels/axes.hpp>
 #include <reel/engine/kernels/copy.hpp>
@@ -29,7 +30,7 @@ template <class T>
 struct Max {
   static constexpr T neutral = std::is_integral_v<T> ? std::numeric_limits<T>::lowest()
                                                      : -std::numeric_limits<T>::infinity();
-  static HWY_INLINE T combine(T a, T b) { return a > b || a != a ? a : b; }
+  static HWY_INLINE T combine(T a, T b) { return a > b || std::isnan(a) ? a : b; }
   static HWY_INLINE Vector<T> combine(Vector<T> a, Vector<T> b) {
     return hn::IfThenElse(hn::Or(hn::Gt(a, b), hn::Not(hn::Eq(a, a))), a, b);
   }
