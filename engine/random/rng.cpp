@@ -5,6 +5,7 @@
 #include <reel/engine/kernels/random_bits.hpp>
 #include <reel/engine/ops.hpp>
 #include <reel/engine/random/rng.hpp>
+#include <reel/engine/tape.hpp>
 
 namespace reel {
 namespace {
@@ -34,6 +35,13 @@ class Random final : public Op, public kernels::NeverThrows {
 Rng::Rng(std::uint64_t seed) : state_(indices({static_cast<Index>(seed), 0, 0})) {}
 
 Tensor Rng::draw(const Type& type) {
+  // A captured state would be a constant, and every replay would repeat the first draws.
+  const Recording* recording = Recording::current();
+  if (recording && recording->recorder && state_.contents().origin.tape != recording->serial) {
+    fail<NotRecordable>("compile",
+                        "an Rng from outside the function would not advance in a replay. Pass it "
+                        "as an argument, by reference.");
+  }
   const Tensors results = call(std::make_shared<Random>(type), {state_});
   state_ = results[1];
   return results[0];

@@ -154,4 +154,16 @@ TEST_CASE("a layer used many times over gets the same gradient, with few sums") 
   CHECK(sums <= 4);
 }
 
+TEST_CASE("a captured generator draws afresh on every call, and stays usable") {
+  Rng captured(1), twin(1);
+  const auto noisy = compile_closure([&](const Tensor& x) { return x + captured.normal({3}); });
+  for (int call = 0; call < 3; ++call) CHECK(close(noisy(zeros({3})), twin.normal({3})));
+  CHECK(close(captured.normal({3}), twin.normal({3})));
+  CHECK_FALSE(noisy.eager_reason().empty());
+
+  const auto seeded = compile_closure([](const Tensor& x) { return x + Rng(2).normal({3}); });
+  CHECK(close(seeded(zeros({3})), Rng(2).normal({3})));
+  CHECK(seeded.eager_reason().empty());
+}
+
 }  // namespace reel::testing
