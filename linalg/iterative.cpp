@@ -95,19 +95,38 @@ Tensor newton(std::string_view name, Tensor x, NewtonOptions options, const Prop
               const Improves& improves) {
   const double usual = x.dtype() == DType::float32 ? 1e-5 : 1e-10;
   const double tolerance = options.tolerance > 0 ? options.tolerance : usual;
-  double scale = 0;  // of x, even if it ends near zero
+  const auto shortened = [&](Tensor step, int halvings) -> Tensor {
+    for (; halvings > 0; --halvings, step = step / 2) {
+      if (improves(x + step)) return step;
+    }
+    return {};
+  };
+  Tensor scales = zeros_like(x);  // of each unknown, even if it ends near zero
+  double least_change = INFINITY;
   for (Index iteration = 0; iteration < options.max_iterations; ++iteration) {
-    Tensor step = propose(x);
+    const Tensor step = propose(x);
     if (!std::isfinite(length(step))) {
       fail<NumericalError>(name, "the function or its slope is not finite at {}.", x);
     }
-    scale = std::max(scale, length(x));
-    if (length(step) <= tolerance * std::max(length(x), 1e-3 * scale)) return x + step;
-    for (int halvings = 0; !improves(x + step); step = step / 2) {
-      if (++halvings < max_halvings) continue;
+    // Each unknown is judged by its own size, since they may be in different units.
+    scales = maximum(scales, abs(x));
+    const Tensor sizes = maximum(abs(x), 1e-3 * scales);
+    const double change = number(max(where(step == 0, 0, abs(step) / maximum(sizes, abs(step)))));
+    if (change <= tolerance) return x + step;
+
+    // Once only small unknowns move, their steps may be rounding, or rounding in the large ones may
+    // hide their progress. So the search goes on for as long as anything still gets better.
+    const bool is_close = length(step) <= tolerance * length(sizes);
+    const Tensor taken = shortened(step, is_close ? 10 : max_halvings);
+    if (!is_close && !taken.defined()) {
       fail<NumericalError>(name, "no step improves on {}. Try another start or tolerance.", x);
     }
-    x = x + step;
+    if (is_close) {
+      const bool is_last = iteration + 1 == options.max_iterations;
+      if (is_last || (!taken.defined() && change >= least_change)) return x + step;
+      least_change = std::min(least_change, change);
+    }
+    x = x + (taken.defined() ? taken : step);
   }
   fail<NumericalError>(name, "did not converge in {} iterations; it reached {}.",
                        options.max_iterations, x);

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <reel/engine/random/rng.hpp>
 #include <reel/linalg/iterative.hpp>
 #include <reel/linalg/linalg.hpp>
@@ -78,4 +79,28 @@ TEST_CASE("no solution, or no derivative, is a numerical error") {
     return find_root([](const Tensor& x, const Tensor& q) { return x * x * x - q; }, scalar(0), p);
   };
   CHECK(fails_with([&] { grad(cube_root, scalar(0)); }, {"singular"}));
+}
+
+TEST_CASE("a small unknown is solved for to its own precision, beside a large one") {
+  const auto equations = [](const Tensor& x, const Tensor& units) {
+    return square(x / units) - tensor({1, 2}, x.dtype());
+  };
+  for (const Tensor& units :
+       {tensor({1e5, 1e-8}), tensor({1e12, 1}), tensor({1e6, 1}, DType::float32)}) {
+    const Tensor root = cast(find_root(equations, units, units) / units, DType::float64);
+    CHECK(close(root, sqrt(tensor({1, 2})), 1e-6));
+  }
+  const auto energy = [](const Tensor& x, const Tensor& p) {
+    return sum(exp(x - p) - 2 * (x - p));
+  };
+  const Tensor origin = tensor({1e12, 0});
+  CHECK(find_minimum(energy, origin, origin).at({1}) == doctest::Approx(std::log(2)).epsilon(1e-3));
+}
+
+TEST_CASE("an unknown whose root is zero does not keep the search going") {
+  const auto equations = [](const Tensor& x, const Tensor& p) {
+    const Tensor a = select(x, 0, 0), b = select(x, 0, 1);
+    return stack({a * a + sin(b) - p, b + 0.1 * (a * a - p)});
+  };
+  CHECK(close(find_root(equations, tensor({1, 0}), scalar(2)), tensor({std::sqrt(2), 0})));
 }
