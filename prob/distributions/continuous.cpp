@@ -64,7 +64,8 @@ Tensor HalfNormal::draw(Rng& rng, const Shape& shape) const {
 Tensor StudentT::log_density(const Tensor& x) const {
   const auto [nu, location, scale] = parameters<3>(x);
   const Tensor width = sqrt(nu) * scale;
-  const Tensor constant = lgamma((nu + 1) / 2) - lgamma(nu / 2) - log(std::sqrt(pi) * width);
+  const Tensor constant =
+      log_rising_factorial(nu / 2, scalar(0.5, nu.dtype())) - log(std::sqrt(pi) * width);
   return constant - (nu + 1) / 2 * log1p(square(standardised(x - location, width)));
 }
 // A normal whose precision is Gamma(nu / 2, nu / 2).

@@ -77,7 +77,7 @@ Tensor PoissonLog::draw(Rng& rng, const Shape& shape) const {
 Tensor NegativeBinomial::log_density(const Tensor& x) const {
   const auto [mean, r] = parameters<2>(x);
   const Tensor k = cast(x, r.dtype());
-  const Tensor ways = lgamma(k + r) - lgamma(if_positive(r)) - lgamma(k + 1);
+  const Tensor ways = log_rising_factorial(r, k) - lgamma(k + 1);
   return only_inside(whole(k), ways + times_log(k, mean / (mean + r)) - r * log1p(mean / r));
 }
 Tensor NegativeBinomial::draw(Rng& rng, const Shape& shape) const {

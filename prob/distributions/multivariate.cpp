@@ -20,7 +20,7 @@ void check_length(std::string_view distribution, const Tensor& x, Index length) 
 }
 
 // d' (L L')^-1 d for each vector d.
-Tensor squared_distances(const Tensor& factor, const Tensor& differences) {
+Tensor squared_mahalanobis(const Tensor& factor, const Tensor& differences) {
   if (differences.rank() == 1) return sum(square(linalg::solve_triangular(factor, differences)));
   const Tensor columns = transpose(reshape(differences, {-1, differences.shape(-1)}));
   return reshape(sum(square(linalg::solve_triangular(factor, columns)), 0),
@@ -58,7 +58,8 @@ void MultivariateNormal::set(const Argument& mean, const Tensor& factor) {
 Tensor MultivariateNormal::log_density(const Tensor& x) const {
   check_length("MultivariateNormal", x, factor_.shape(0));
   const double constant = 0.5 * static_cast<double>(x.shape(-1)) * std::log(2 * std::numbers::pi);
-  return -0.5 * squared_distances(factor_, x - mean_) - (half_log_determinant(factor_) + constant);
+  return -0.5 * squared_mahalanobis(factor_, x - mean_) -
+         (half_log_determinant(factor_) + constant);
 }
 
 Tensor MultivariateNormal::draw(Rng& rng, const Shape& shape) const {
@@ -69,7 +70,7 @@ Tensor MultivariateNormal::draw(Rng& rng, const Shape& shape) const {
 Tensor kl_divergence(const MultivariateNormal& p, const MultivariateNormal& q) {
   check_length("kl_divergence", p.mean(), q.mean().shape(-1));
   const Tensor trace = sum(square(linalg::solve_triangular(q.factor(), p.factor())));
-  return 0.5 * (trace + squared_distances(q.factor(), p.mean() - q.mean()) - p.mean().shape(-1)) +
+  return 0.5 * (trace + squared_mahalanobis(q.factor(), p.mean() - q.mean()) - p.mean().shape(-1)) +
          (half_log_determinant(q.factor()) - half_log_determinant(p.factor()));
 }
 

@@ -45,6 +45,14 @@ Tensor times_log(const Tensor& count, const Tensor& probability) {
 
 Tensor whole(const Tensor& x) { return is_floating(x.dtype()) ? where(x > floor(x), -1, x) : x; }
 
+// In the difference of two of Stirling's series, the large terms cancel on paper.
+Tensor log_rising_factorial(const Tensor& x, const Tensor& k) {
+  const auto remainder = [](const Tensor& z) { return (1.0 / 12 - square(1 / z) / 360) / z; };
+  const Tensor stirling =
+      (x - 0.5) * log1p(k / x) + k * (log(x + k) - 1) + (remainder(x + k) - remainder(x));
+  return where(x > 100, stirling, lgamma(x + k) - lgamma(if_positive(x)));
+}
+
 Tensor log_beta(const Tensor& a, const Tensor& b) {
   return lgamma(if_positive(a)) + lgamma(if_positive(b)) - lgamma(a + b);
 }

@@ -18,6 +18,9 @@ Tensor times_log(const Tensor& count, const Tensor& probability);
 // A margin for `only_inside`: x if it is whole, otherwise -1.
 Tensor whole(const Tensor& x);
 
+// lgamma(x + k) - lgamma(x), without the cancellation that this has for a large x.
+Tensor log_rising_factorial(const Tensor& x, const Tensor& k);
+
 Tensor log_beta(const Tensor& a, const Tensor& b);
 
 }  // namespace reel::prob

@@ -1,7 +1,9 @@
 #include <cmath>
 #include <reel/engine/transforms.hpp>
 #include <reel/prob/distributions/continuous.hpp>
+#include <reel/prob/distributions/discrete.hpp>
 #include <reel/prob/distributions/multivariate.hpp>
+#include <reel/prob/distributions/terms.hpp>
 #include <reel/tests/support/check_op.hpp>
 
 namespace reel::prob {
@@ -145,6 +147,20 @@ TEST_CASE("densities and draws have the right derivatives") {
     return Tensors{Beta(in[0], in[1]).sample(rng) + StudentT(in[0], in[1], in[2]).sample(rng)};
   };
   CHECK(check_op(draws, inputs, {.order = 1, .float32 = false}));
+}
+
+TEST_CASE("Student's t and the negative binomial reach their limits") {
+  for (const auto& [dtype, large] : {std::pair{DType::float64, 1e15}, {DType::float32, 1e7}}) {
+    const Tensor x = tensor({0, 1, 2}, dtype);
+    const double tolerance = dtype == DType::float32 ? 1e-5 : 1e-12;
+    CHECK(close(StudentT(large, 0, 1).log_density(x), Normal(0, 1).log_density(x), tolerance));
+    CHECK(close(NegativeBinomial(3, large).log_density(x), Poisson(3).log_density(x), tolerance));
+  }
+  const Tensor x = tensor({0.1, 99, 101, 1e4, 1e12});
+  const auto three_factors = [](const Tensor& at) { return log_rising_factorial(at, scalar(3)); };
+  CHECK(close(three_factors(x), log(x * (x + 1) * (x + 2)), 1e-12));
+  CHECK(close(x * vjp(three_factors, x, ones_like(x)).derivative, 1 + x / (x + 1) + x / (x + 2),
+              1e-10));
 }
 
 }  // namespace
