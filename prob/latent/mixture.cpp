@@ -87,6 +87,17 @@ class Em {
     return iterate(model, expectation_(components_of(model), x_), method_.tolerance);
   }
 
+  // The BIC without what the floor gives away: any d rows lie in a plane, and a component on them
+  // gains the same in every direction in which it is flat, whatever the data.
+  double earned_bic(const MixtureModel& model) const {
+    const Tensor at_floor = norm(model.whitening * unsqueeze(least_sd_, 1), 1) > 1 - 1e-9;
+    const Tensor flat = relu(sum(cast(at_floor, DType::float64), 1) - flat_directions_);
+    const Index free_rows = method_.covariance == Covariance::full ? x_.shape(1) : 1;
+    const Tensor gain = relu(mean(log(scaling_.scale / least_sd_)));
+    const Tensor rows = minimum(model.weights * x_.shape(0), free_rows);
+    return model.bic + 2 * (gain * dot(rows, flat)).item();
+  }
+
   bool go_on() const { return !method_.monitor || method_.monitor(); }
 
  private:
@@ -170,7 +181,7 @@ MixtureModel best_by_bic(const Em& em, Index rows) {
     if (!em.go_on()) break;
     MixtureModel model = em.best_of_restarts(count);
     if (model.weights.size() < count) break;
-    if (model.bic < best.bic) best = std::move(model);
+    if (em.earned_bic(model) < em.earned_bic(best)) best = std::move(model);
   }
   return best;
 }

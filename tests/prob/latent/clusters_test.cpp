@@ -105,3 +105,11 @@ TEST_CASE("one far outlier does not hide the blobs from a mixture") {
   CHECK(model.weights.size() == 4);
   CHECK(model.collapsed == 1);
 }
+
+TEST_CASE("a few rows of one normal are not split into collapsed components") {
+  for (const Shape& shape : {Shape{15, 1}, Shape{20, 2}}) {
+    CHECK(fit(GaussianMixture{}, Rng(4).normal(shape)).weights.size() == 1);
+  }
+  const Tensor with_spike = concat({Rng(4).normal({40}), full({10}, 20)});
+  CHECK(fit(GaussianMixture{}, with_spike).collapsed == 1);
+}
