@@ -1,7 +1,6 @@
-#include <algorithm>
-#include <cmath>
 #include <reel/engine/error.hpp>
 #include <reel/engine/ops.hpp>
+#include <reel/nn/train/data.hpp>
 #include <reel/prob/regression/cross_validation.hpp>
 
 namespace reel::prob {
@@ -27,13 +26,8 @@ Folds k_fold(Index rows, Index folds, Rng& rng) {
 }
 
 Fold hold_out(Index rows, double test_fraction, Rng& rng) {
-  const bool is_fraction = test_fraction > 0 && test_fraction < 1;
-  if (rows < 2 || !is_fraction) {
-    fail("hold_out", "needs 2 rows or more and a fraction between 0 and 1, got {} and {}", rows,
-         test_fraction);
-  }
-  const Index wanted = std::llround(test_fraction * static_cast<double>(rows));
-  return cut_out(rng.permutation(rows), 0, std::clamp<Index>(wanted, 1, rows - 1));
+  const auto [train, test] = nn::hold_out_rows(rows, test_fraction, rng);
+  return {train, test};
 }
 
 Prediction in_row_order(const std::vector<Prediction>& parts, const Folds& folds) {
