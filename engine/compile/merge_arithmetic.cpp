@@ -1,4 +1,4 @@
-// Pass 2, second part. Sums, differences and products whose results are used once are gathered
+// Pass 2. Sums, differences and products whose results are used once are gathered
 // into polynomials such as a b - 2 c d + 1. Nothing is multiplied out, and terms are added in the
 // order written, so a result changes only by the rounding of its products.
 #include <algorithm>

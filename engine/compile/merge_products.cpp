@@ -1,4 +1,4 @@
-// Pass 2, first part. A B + C D + bias becomes one step, whose totals stay in registers. A weight
+// Pass 2. A B + C D + bias becomes one step, whose totals stay in registers. A weight
 // that is used several times has a gradient of just this form.
 #include <algorithm>
 #include <bit>
