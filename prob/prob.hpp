@@ -19,6 +19,11 @@
 #include <reel/prob/regression/linear.hpp>
 #include <reel/prob/regression/logistic.hpp>
 #include <reel/prob/regression/nonlinear.hpp>
+#include <reel/prob/sensitivity/local.hpp>
+#include <reel/prob/sensitivity/morris.hpp>
+#include <reel/prob/sensitivity/propagation.hpp>
+#include <reel/prob/sensitivity/screening.hpp>
+#include <reel/prob/sensitivity/sobol.hpp>
 #include <reel/prob/variational/bayesian_network.hpp>
 #include <reel/prob/variational/laplace.hpp>
 #include <reel/prob/variational/vae.hpp>

@@ -79,7 +79,7 @@ struct WriteDesign : Command {
     session.print("");
     session.say(fmt::format("Wrote {} runs of a {} design to {}.", points.shape(0), method, path));
     session.say("Run your simulator on each row, and write each id and its results to a table.");
-    session.say(fmt::format("Then: reel sensitivity {} {} RESULTS", inputs_path, path));
+    session.say("Then give the inputs file, the design and that table to `reel sensitivity`.");
   }
 };
 
