@@ -28,9 +28,6 @@ void add_exponents(std::vector<Index>& powers, std::size_t first, Index left,
 }
 
 Tensor exponents_to(Index degree, Index inputs) {
-  double count = 1;  // degree + inputs choose inputs
-  for (Index i = 1; i <= inputs; ++i) count *= 1 + static_cast<double>(degree) / i;
-  require_few_enough(std::round(count) - 1);
   std::vector<Index> all, powers(inputs);
   for (Index total = 1; total <= degree; ++total) add_exponents(powers, 0, total, all);
   return tensor(all, {std::ssize(all) / inputs, inputs});
@@ -39,7 +36,6 @@ Tensor exponents_to(Index degree, Index inputs) {
 // Each bump is as wide as the mean gap between neighbouring centres.
 void place_bumps(Features& features, const Tensor& t) {
   const Index size = features.basis.size;
-  require_few_enough(static_cast<double>(size));
   if (t.shape(1) == 1) {
     features.centres = size == 1 ? zeros({1, 1}) : unsqueeze(linspace(-1, 1, size), 1);
   } else {
@@ -137,6 +133,16 @@ std::string product_name(const Features& features, Index function,
 
 }  // namespace
 
+double function_count(const Basis& basis, Index inputs) {
+  const auto size = static_cast<double>(basis.size);
+  if (basis.kind == BasisKind::linear) return static_cast<double>(inputs);
+  if (basis.kind == BasisKind::fourier) return 2 * size * static_cast<double>(inputs);
+  if (basis.kind == BasisKind::radial) return size;
+  double count = 1;  // degree + inputs choose inputs
+  for (Index i = 1; i <= inputs; ++i) count *= 1 + size / static_cast<double>(i);
+  return std::round(count) - 1;
+}
+
 Features fit(const Basis& basis, const Tensor& x) {
   const Tensor data = cast(checked_inputs("basis", x), DType::float64);
   const BasisKind kind = basis.kind;
@@ -145,6 +151,7 @@ Features fit(const Basis& basis, const Tensor& x) {
     fail("basis", "needs a size of {} or more and no negative period, got {} and {}", least,
          basis.size, basis.period);
   }
+  if (kind != BasisKind::linear) require_few_enough(function_count(basis, data.shape(1)));
   const bool as_given =
       kind == BasisKind::linear || (kind == BasisKind::polynomial && !basis.standardize);
   Features features{.basis = basis, .inputs = as_given ? no_scaling(data) : range_scaling(data)};
@@ -154,8 +161,6 @@ Features fit(const Basis& basis, const Tensor& x) {
   }
   if (kind == BasisKind::polynomial || kind == BasisKind::chebyshev) {
     features.exponents = exponents_to(basis.size, data.shape(1));
-  } else if (kind == BasisKind::fourier) {
-    require_few_enough(2 * static_cast<double>(basis.size) * static_cast<double>(data.shape(1)));
   } else if (kind == BasisKind::radial) {
     place_bumps(features, features.inputs(data));
   }

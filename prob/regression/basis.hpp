@@ -29,6 +29,8 @@ struct Basis {
   static constexpr Index most_functions = 5000;  // except for the linear basis
 };
 
+double function_count(const Basis& basis, Index inputs);  // without the intercept
+
 // A basis fitted to the range of some data.
 struct Features {
   Basis basis;

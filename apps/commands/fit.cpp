@@ -1,0 +1,193 @@
+// reel fit: least squares for a typed equation.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <reel/apps/frame/command.hpp>
+#include <reel/apps/models/results.hpp>
+#include <reel/apps/table/nearest_name.hpp>
+#include <reel/engine/ops.hpp>
+#include <reel/prob/regression/nonlinear.hpp>
+
+namespace reel::app {
+namespace {
+
+constexpr Index most_rows_searched = 400;  // for a start
+
+struct Points {
+  Tensor x, y, sigma;
+
+  prob::Residuals residuals(const FormulaModel& formula) const {
+    return prob::with_jacobian([curve = formula.curve(x), y = y, sigma = sigma](const Tensor& at) {
+      return (curve(at) - y) / sigma;
+    });
+  }
+};
+
+// A name that is no column silently becomes a parameter, so the reading is always said.
+void explain_names(Session& session, const FormulaModel& formula, const Table& table) {
+  Strings unused = table.names();
+  for (const Strings* names : {&formula.outputs, &formula.variables}) {
+    for (const std::string& name : *names) {
+      const std::string& exact = table.exact_name(name);
+      std::erase(unused, exact);
+      if (exact != name) session.say(fmt::format("Took '{}' as the column '{}'.", name, exact));
+    }
+  }
+  for (const std::string& name : formula.parameters) {
+    const auto near = name.size() > 3 ? nearest_name(name, unused) : std::nullopt;
+    if (!near) continue;
+    session.warn(fmt::format("'{}' is taken as a parameter. Is it the column '{}'?", name, *near));
+  }
+  if (formula.variables.empty()) {
+    session.warn("The right side uses no column, so it is the same in every row.");
+  }
+}
+
+void show_parameters(Session& session, const FormulaModel& formula) {
+  const prob::NonlinearReport& report = formula.report;
+  Rows rows;
+  Strings undetermined;
+  for (Index i = 0; const std::string& name : formula.parameters) {
+    const double value = report.values.at({i});
+    const double sd = report.standard_errors.at({i});
+    if (report.undetermined.at({i++}) != 0) undetermined.push_back(name);
+    session.set({"parameters", name, "value"}, value);
+    session.set({"parameters", name, "sd"}, sd);
+    rows.push_back({name, value, sd});
+  }
+  session.table("Parameters", {"name", "value", "sd"}, std::move(rows));
+  session.set("undetermined", undetermined);
+  if (!undetermined.empty()) {
+    session.distrust(fmt::format(
+        "The data cannot determine {}: other values fit just as well. Put a number in place of "
+        "one, or give another --start.",
+        fmt::join(undetermined, ", ")));
+  } else if (formula.parameters.size() > 1) {
+    const Tensor correlation = report.covariance() / report.standard_errors /
+                               unsqueeze(report.standard_errors, 1);
+    Strings header = formula.parameters;
+    header.insert(header.begin(), "name");
+    Rows lines;
+    for (Index i = 0; const std::string& name : formula.parameters) {
+      const std::vector<double> line = select(correlation, 0, i++).to_vector();
+      lines.emplace_back(line.begin(), line.end());
+      lines.back().insert(lines.back().begin(), name);
+    }
+    session.report.table("Correlations", std::move(header), std::move(lines));
+  }
+}
+
+struct Fit : Command {
+  std::string data, equation, sigma;
+  Assignments start;
+  bool drop_missing = false;
+
+  Options options() override {
+    return {Option("DATA", data, "The table; - for standard input").input().required(),
+            Option("EQUATION", equation, "Names that are not columns are parameters").required(),
+            Option("--start", start, "Starting values. Those not given are searched for"),
+            Option("--sigma", sigma, "A column with each row's known error (one sd)")
+                .called("COLUMN"),
+            drop_missing_option(drop_missing)};
+  }
+
+  Tensor errors_in(const Table& table) const {
+    if (sigma.empty()) return ones({table.rows()});
+    Tensor errors = table.numbers(sigma);
+    if (min(errors).item() <= 0) {
+      fail(table.where(static_cast<Index>(argmin(errors).item()), sigma),
+           "an error must be above 0.");
+    }
+    return errors;
+  }
+
+  Tensor first_values(Session& session, const FormulaModel& formula, const Points& all) const {
+    std::vector<double> values(formula.parameters.size(), NAN);
+    for (const auto& [name, value] : start) {
+      const auto found = std::ranges::find(formula.parameters, name);
+      if (found == formula.parameters.end()) {
+        fail("--start", "'{}' is not a parameter.{} The parameters are {}.", name,
+             did_you_mean(name, formula.parameters),
+             fmt::to_string(fmt::join(formula.parameters, ", ")));
+      }
+      values[found - formula.parameters.begin()] = value;
+    }
+    if (any(is_nan(tensor(values))).item() == 0) return tensor(values);
+    const Tensor picks = slice(Rng(session.seed).permutation(all.y.size()), 0, 0, most_rows_searched);
+    const Points some{gather(all.x, picks), gather(all.y, picks), gather(all.sigma, picks)};
+    return search_start(some.residuals(formula), tensor(values), some.x, some.y, session.seed);
+  }
+
+  void judge(Session& session, const prob::NonlinearReport& report) const {
+    const auto spare = static_cast<double>(report.degrees_of_freedom);
+    session.figure("rss", report.rss, sigma.empty() ? "residual sum of squares" : "chi-square");
+    session.figure("degrees_of_freedom", report.degrees_of_freedom);
+    if (sigma.empty()) {
+      session.figure("residual_sd", std::sqrt(report.noise_variance));
+      if (spare == 0) session.warn("With no rows to spare, the errors cannot be estimated.");
+    } else {
+      session.figure("reduced_chi_square", report.rss / spare, "near 1 if the errors are right");
+      if (spare > 0 && report.rss > spare + 5 * std::sqrt(2 * spare)) {
+        session.warn("The scatter is more than --sigma explains, so the sds are too small.");
+      }
+    }
+    session.figure("converged", report.converged(), fmt::format("{} steps", report.iterations));
+    if (!report.converged()) {
+      session.distrust("The search did not reach a minimum. Give a --start nearer to the answer.");
+    }
+  }
+
+  void run(Session& session) override {
+    const Table whole = session.read_table(data);
+    Strings given;
+    for (const auto& assignment : start) given.push_back(assignment.first);
+    FormulaModel formula = read_equation(equation, whole, given);
+    explain_names(session, formula, whole);
+    Strings used = formula.variables;
+    used.insert(used.end(), formula.outputs.begin(), formula.outputs.end());
+    if (!sigma.empty()) used.push_back(sigma);
+    const Table table = without_gaps(session, whole, used, drop_missing);
+    session.figure("rows", table.rows());
+    formula.fix_summaries(table);
+    Model model{.target = {parse_statement(equation).left.span.text()}};
+    for (const std::string& name : formula.variables) {
+      model.inputs.push_back(describe_column(table, name));
+    }
+    const Points points{encode(table, model.inputs), formula.observed(table), errors_in(table)};
+
+    prob::NonlinearOptions options{.monitor = [](Index steps, double rss) {
+      return Session::progress(steps, 0, "rss", rss);
+    }};
+    if (!sigma.empty()) options.noise_variance = 1;
+    const Tensor first = first_values(session, formula, points);
+    formula.report = prob::levenberg_marquardt(points.residuals(formula), first, options);
+    if (formula.report.stop == nn::Stop::bad_start) {
+      const Tensor row = argmin(is_finite(formula.curve(points.x)(first)));
+      fail(table.where(static_cast<Index>(row.item()), used[0]),
+           "the right side or its slope is not finite at the starting values. Check the row and "
+           "the equation, or give another --start.");
+    }
+    show_parameters(session, formula);
+    judge(session, formula.report);
+    if (!sigma.empty()) formula.report.noise_variance = mean(square(points.sigma)).item();
+
+    model.fitted = std::move(formula);
+    const Outcome outcome = write_outcome(session, model, table, "fitted.csv");
+    plot_effects(session, model, points.x, points.y);
+    plot_errors(session, "training rows", model.target, outcome.prediction, points.y);
+    save_model(session, model);
+  }
+};
+
+const bool registered = add_command<Fit>({
+    .name = "fit",
+    .summary = "Fit an equation to a table, by least squares",
+    .example = "reel fit apps/examples/cooling.csv \"temperature = room + rise*exp(-minutes/tau)\"",
+    .details = "The left side may be an expression, such as log(y). Put backticks around a name "
+               "with spaces.\nThe minimum is local: if the curve misses the data, give --start "
+               "a=1,b=2.",
+});
+
+}  // namespace
+}  // namespace reel::app

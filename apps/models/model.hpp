@@ -1,0 +1,47 @@
+// What every fitting command saves as model.safetensors, and `reel predict` applies.
+#pragma once
+
+#include <reel/apps/models/formula_model.hpp>
+#include <reel/prob/gp/model.hpp>
+#include <reel/prob/latent/kmeans.hpp>
+#include <reel/prob/latent/mixture.hpp>
+#include <reel/prob/latent/pca.hpp>
+#include <reel/prob/regression/linear.hpp>
+#include <reel/prob/regression/logistic.hpp>
+#include <reel/prob/regression/network.hpp>
+
+namespace reel::app {
+
+struct ScaledKMeans {
+  prob::Scaling scaling;
+  prob::KMeansModel clusters;
+};
+
+// What a model says about each row. Parts that it does not give are undefined.
+struct Outcome {
+  prob::Prediction prediction;  // of a number; or of the one-hot class, as [rows, classes]
+  Tensor scores;                // on the principal components
+  Tensor cluster;
+  Tensor membership;  // the probability of that cluster
+  Tensor outlier_score;
+};
+
+struct Model {
+  using Fitted = std::variant<FormulaModel, prob::LinearModel, prob::LogisticModel, prob::GpModel,
+                              prob::NetworkModel, prob::PcaModel, ScaledKMeans, prob::MixtureModel>;
+
+  Columns inputs;
+  Column target;  // without a name if there is none
+  Fitted fitted;
+
+  Outcome operator()(const Tensor& x) const;  // of the encoded inputs
+  std::string kind() const;                   // such as "gp"
+
+  Strings target_columns() const;
+  Tensor observed(const Table& table) const;  // what it predicts, as those columns have it
+};
+
+void save_model(Session& session, Model model);
+Model load_model(const std::string& path);
+
+}  // namespace reel::app
