@@ -1,6 +1,7 @@
 // reel cluster: k-means or a Gaussian mixture, with outlier scores.
 #include <fmt/format.h>
 
+#include <cmath>
 #include <reel/apps/frame/command.hpp>
 #include <reel/apps/models/results.hpp>
 #include <reel/engine/ops.hpp>
@@ -31,13 +32,11 @@ void show_centres(Session& session, const Strings& names, const Tensor& centres,
   session.set("sizes", sizes);
 }
 
-void show_separation(Session& session, const Tensor& z, const Tensor& labels) {
-  const Tensor picks = slice(Rng(session.seed).permutation(z.shape(0)), 0, 0, rows_for_silhouette);
+// NaN for a single cluster.
+double silhouette_of_sample(const Tensor& z, const Tensor& labels, std::uint64_t seed) {
+  const Tensor picks = slice(Rng(seed).permutation(z.shape(0)), 0, 0, rows_for_silhouette);
   const Tensor some = gather(labels, picks);
-  if (min(some).item() == max(some).item()) return;
-  const double silhouette = prob::silhouette(gather(z, picks), some);
-  session.figure("silhouette", silhouette, "1 for far apart, 0 for overlapping");
-  if (silhouette < weak_silhouette) session.warn("The clusters overlap much, and may not be real.");
+  return min(some).item() < max(some).item() ? prob::silhouette(gather(z, picks), some) : NAN;
 }
 
 void plot_clusters(Session& session, const Inputs& data, const Tensor& z, const Outcome& outcome) {
@@ -92,7 +91,8 @@ struct Cluster : Command {
       session.figure("inertia", clusters.inertia, "sum of squared distances to the centres");
     } else {
       const auto mixture = fit(
-          prob::GaussianMixture{.components = k.value_or(0), .seed = session.seed, .monitor = goes_on},
+          prob::GaussianMixture{
+              .components = k.value_or(0), .seed = session.seed, .monitor = goes_on},
           data.x);
       check(mixture);
       if (mixture.collapsed > 0) {
@@ -109,7 +109,12 @@ struct Cluster : Command {
     session.set("labels", outcome.cluster);
     session.set("outlier_scores", outcome.outlier_score);
     show_centres(session, names_of(data.columns), centres, outcome.cluster);
-    show_separation(session, z, outcome.cluster);
+    const double silhouette = silhouette_of_sample(z, outcome.cluster, session.seed);
+    if (!std::isnan(silhouette))
+      session.figure("silhouette", silhouette, "1 for far apart, 0 for overlapping");
+    if (method == "kmeans" && silhouette < weak_silhouette) {
+      session.warn("The clusters overlap much. --method gmm tests whether there are any.");
+    }
     if (session.wants_report()) plot_clusters(session, data, z, outcome);
     show_outliers(session, data, outcome.outlier_score,
                   method == "gmm" ? "minus the log density"

@@ -64,8 +64,8 @@ void show_parameters(Session& session, const FormulaModel& formula) {
         "one, or give another --start.",
         fmt::join(undetermined, ", ")));
   } else if (formula.parameters.size() > 1) {
-    const Tensor correlation = report.covariance() / report.standard_errors /
-                               unsqueeze(report.standard_errors, 1);
+    const Tensor correlation =
+        report.covariance() / report.standard_errors / unsqueeze(report.standard_errors, 1);
     Strings header = formula.parameters;
     header.insert(header.begin(), "name");
     Rows lines;
@@ -84,12 +84,12 @@ struct Fit : Command {
   bool drop_missing = false;
 
   Options options() override {
-    return {Option("DATA", data, "The table; - for standard input").input().required(),
-            Option("EQUATION", equation, "Names that are not columns are parameters").required(),
-            Option("--start", start, "Starting values. Those not given are searched for"),
-            Option("--sigma", sigma, "A column with each row's known error (one sd)")
-                .called("COLUMN"),
-            drop_missing_option(drop_missing)};
+    return {
+        Option("DATA", data, "The table; - for standard input").input().required(),
+        Option("EQUATION", equation, "Names that are not columns are parameters").required(),
+        Option("--start", start, "Starting values. Those not given are searched for"),
+        Option("--sigma", sigma, "A column with each row's known error (one sd)").called("COLUMN"),
+        drop_missing_option(drop_missing)};
   }
 
   Tensor errors_in(const Table& table) const {
@@ -114,9 +114,10 @@ struct Fit : Command {
       values[found - formula.parameters.begin()] = value;
     }
     if (any(is_nan(tensor(values))).item() == 0) return tensor(values);
-    const Tensor picks = slice(Rng(session.seed).permutation(all.y.size()), 0, 0, most_rows_searched);
+    const Tensor picks =
+        slice(Rng(session.seed).permutation(all.y.size()), 0, 0, most_rows_searched);
     const Points some{gather(all.x, picks), gather(all.y, picks), gather(all.sigma, picks)};
-    return search_start(some.residuals(formula), tensor(values), some.x, some.y, session.seed);
+    return search_start(session, some.residuals(formula), tensor(values), some.x, some.y);
   }
 
   void judge(Session& session, const prob::NonlinearReport& report) const {
@@ -132,7 +133,7 @@ struct Fit : Command {
         session.warn("The scatter is more than --sigma explains, so the sds are too small.");
       }
     }
-    session.figure("converged", report.converged(), fmt::format("{} steps", report.iterations));
+    session.figure("converged", report.converged());
     if (!report.converged()) {
       session.distrust("The search did not reach a minimum. Give a --start nearer to the answer.");
     }
@@ -156,9 +157,8 @@ struct Fit : Command {
     }
     const Points points{encode(table, model.inputs), formula.observed(table), errors_in(table)};
 
-    prob::NonlinearOptions options{.monitor = [](Index steps, double rss) {
-      return Session::progress(steps, 0, "rss", rss);
-    }};
+    prob::NonlinearOptions options{
+        .monitor = [](Index steps, double rss) { return Session::progress(steps, 0, "rss", rss); }};
     if (!sigma.empty()) options.noise_variance = 1;
     const Tensor first = first_values(session, formula, points);
     formula.report = prob::levenberg_marquardt(points.residuals(formula), first, options);

@@ -22,9 +22,10 @@ prob::GaussianProcess best_kernel(Session& session, const prob::GaussianProcess&
   }
   session.table("Kernels tried", {"kernel", "log evidence", "hyperparameters", "score"},
                 std::move(rows));
-  session.say(fmt::format("They were compared on {} rows. The score charges for hyperparameters, "
-                          "and the highest wins.",
-                          choice.rows));
+  session.say(
+      fmt::format("They were compared on {} rows. The score charges for hyperparameters, "
+                  "and the highest wins.",
+                  choice.rows));
   return std::move(choice.method);
 }
 
@@ -38,8 +39,9 @@ void show_hyperparameters(Session& session, const prob::GpModel& model, const St
     }
   }
   session.table("Hyperparameters", {"name", "input", "value"}, std::move(rows));
-  session.say("A length is in its input's units. One far beyond that input's range means that the "
-              "effect is nearly straight, or absent.");
+  session.say(
+      "Periods and lengths are in their input's units, except a periodic kernel's length. A length "
+      "far beyond the input's range means that its effect is nearly straight, or absent.");
 }
 
 class Gp : public Supervised {
@@ -61,7 +63,8 @@ class Gp : public Supervised {
 
   bool classifies(bool target_is_text) const override {
     if (target_is_text) {
-      fail("gp", "needs numbers, but the target is text. `reel train` and `reel regress` classify.");
+      fail("gp",
+           "needs numbers, but the target is text. `reel train` and `reel regress` classify.");
     }
     return false;
   }
@@ -85,9 +88,10 @@ class Gp : public Supervised {
                         data.x, data.y)
                   : fit(method, data.x, data.y);
     if (is_sparse) {
-      session.say(fmt::format("This is a sparse GP: {} inducing points stand for the {} rows. See "
-                              "--inducing and --exact.",
-                              model.sites.count(), data.y.size()));
+      session.say(
+          fmt::format("This is a sparse GP: {} inducing points stand for the {} rows. See "
+                      "--inducing and --exact.",
+                      model.sites.count(), data.y.size()));
     }
     show_hyperparameters(session, model, feature_names(data.inputs));
     session.figure("kernel", to_string(model.kernel));

@@ -66,7 +66,8 @@ void plot_numbers(Session& session, const Model& model, const Table& table,
                   const prob::Prediction& prediction) {
   const bool by_input = model.inputs.size() == 1 && !model.inputs[0].is_category();
   const Tensor x = by_input ? table.numbers(model.inputs[0].name) : arange(table.rows()) + 1;
-  session.report.plot("Predicted values", by_input ? model.inputs[0].name : "row", model.target.name)
+  session.report
+      .plot("Predicted values", by_input ? model.inputs[0].name : "row", model.target.name)
       .error_bars(x, prediction.mean, prediction.band().upper - prediction.mean)
       .caption("A bar holds a new observation with probability 95%.");
 }

@@ -57,7 +57,8 @@ class Regress : public Supervised {
         Option("--method", method_, "Default: ols; logistic for a text target")
             .one_of({"ols", "ridge", "lasso", "bayes", "logistic"}),
         Option("--basis", basis_, "The functions of the inputs").one_of(basis_names),
-        Option("--size", size_, "Degree, harmonics or bumps. Default: by cross-validation").within(1),
+        Option("--size", size_, "Degree, harmonics or bumps. Default: by cross-validation")
+            .within(1),
         Option("--period", period_, "Of the Fourier basis. Default: twice the range").within(0),
         Option("--penalty", penalty_, "For ridge, lasso and logistic. Default: tuned").within(0),
     };

@@ -54,7 +54,8 @@ class Train : public Supervised {
     const bool has_classes = data.target.is_category();
     if (task_.empty() && !has_classes && data.target.high - data.target.low < 10 &&
         all(data.y == round(data.y)).item() != 0) {
-      session.say("The target is taken as a number. If it stands for classes, give --task classify.");
+      session.say(
+          "The target is taken as a number. If it stands for classes, give --task classify.");
     }
     session.figure("task", has_classes ? "classify" : "regress");
     method_.classes = std::ssize(data.target.labels);

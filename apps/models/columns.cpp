@@ -37,9 +37,10 @@ std::string reason_to_skip(const Table& table, const std::string& name) {
     std::erase(cells, "");
     const Index distinct = std::ssize(std::unordered_set(cells.begin(), cells.end()));
     if (distinct > most_labels_unasked || (distinct > 2 && 2 * distinct > std::ssize(cells))) {
-      return fmt::format("with {} different values it looks like a name for each row. To use it, "
-                         "list it in --columns",
-                         distinct);
+      return fmt::format(
+          "with {} different values it looks like a name for each row. To use it, "
+          "list it in --columns",
+          distinct);
     }
     if (table.is_text(name)) return "";
   }
@@ -50,19 +51,26 @@ std::string reason_to_skip(const Table& table, const std::string& name) {
   }
 }
 
-void warn_of_twins(Session& session, const Column& column) {
-  for (auto label = column.labels.begin(); label != column.labels.end(); ++label) {
-    const auto twin = std::find_if(label + 1, column.labels.end(), [&](const std::string& other) {
-      return equal_ignoring_case(*label, other);
-    });
-    if (twin == column.labels.end()) continue;
-    session.warn(fmt::format("In '{}', '{}' and '{}' are taken as different categories.",
-                             column.name, *label, *twin));
+}  // namespace
+
+void warn_of_stray_labels(Session& session, const Table& table, const Column& column) {
+  const Strings& labels = column.labels;
+  const Tensor codes = values_in(table, column);
+  const Tensor counts = scatter_add(ones_like(codes), codes, std::ssize(labels));
+  for (Index code = 0; code < std::ssize(labels); ++code) {
+    const auto is_alike = [&](const std::string& other) {
+      return other != labels[code] && equal_ignoring_case(other, labels[code]);
+    };
+    const auto twin = std::ranges::find_if(labels, is_alike);
+    const bool is_lone = counts.at({code}) == 1 && table.rows() >= 5 * std::ssize(labels);
+    if (twin == labels.end() && !is_lone) continue;
+    session.warn(fmt::format(
+        "{}: '{}' is taken as a category of its own, though {}. Is it misspelled?",
+        table.where(static_cast<Index>(argmax(codes == code).item()), column.name), labels[code],
+        is_lone ? "no other row has it" : "there is also '" + *twin + "'"));
     return;
   }
 }
-
-}  // namespace
 
 Column describe_column(const Table& table, const std::string& name, bool as_category) {
   Column column{table.exact_name(name)};
@@ -169,7 +177,7 @@ Inputs InputOptions::read(Session& session, const std::string& target) const {
     if (column.is_category()) {
       session.say(fmt::format("'{}' has {} categories; the first is '{}'.", name,
                               column.labels.size(), column.labels[0]));
-      warn_of_twins(session, column);
+      warn_of_stray_labels(session, inputs.table, column);
     }
     inputs.columns.push_back(std::move(column));
   }

@@ -21,6 +21,7 @@ using Columns = std::vector<Column>;
 
 Column describe_column(const Table& table, const std::string& name, bool as_category = false);
 Strings names_of(const Columns& columns);
+void warn_of_stray_labels(Session& session, const Table& table, const Column& column);
 
 Tensor values_in(const Table& table, const Column& column);  // numbers, or int64 codes
 

@@ -33,7 +33,7 @@ FormulaModel read_equation(const std::string& equation, const Table& table, cons
 
 // Least squares needs a start. This tries many, made from the sizes of x and y, for the parameters
 // that are NaN in `start`, and returns the best minimum that it came to.
-Tensor search_start(const prob::Residuals& residuals, const Tensor& start, const Tensor& x,
-                    const Tensor& y, std::uint64_t seed);
+Tensor search_start(Session& session, const prob::Residuals& residuals, const Tensor& start,
+                    const Tensor& x, const Tensor& y);
 
 }  // namespace reel::app

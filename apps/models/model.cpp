@@ -41,7 +41,8 @@ void visit_parts(Checkpoint& checkpoint, Model& model) {
 }
 
 template <std::size_t... position>
-void become(Model::Fitted& fitted, std::string_view kind, std::index_sequence<position...> /*all*/) {
+void become(Model::Fitted& fitted, std::string_view kind,
+            std::index_sequence<position...> /*all*/) {
   ((kinds[position] == kind ? void(fitted.emplace<position>()) : void()), ...);
 }
 
@@ -66,7 +67,8 @@ void save_model(Session& session, Model model) {
   visit_parts(checkpoint, model);
   const std::string path = session.output_path("model.safetensors");
   checkpoint.write(path);
-  session.figure("model", path, "for reel predict");
+  session.set("model", path);
+  session.print("The model, for `reel predict`: " + path);
 }
 
 Model load_model(const std::string& path) {

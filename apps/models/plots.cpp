@@ -121,11 +121,12 @@ void plot_effects(Session& session, const Model& model, const Tensor& x, const T
   }
   const Tensor errors =
       target.is_category() ? Tensor{} : gather(y, picks) - model(some_x).prediction.mean;
-  for (const Index i : slice(argsort(-tensor(reaches)), 0, 0, most_inputs_shown).to_vector<Index>()) {
+  for (const Index i :
+       slice(argsort(-tensor(reaches)), 0, 0, most_inputs_shown).to_vector<Index>()) {
     const Section& section = sections[i];
-    Plot& plot = session.report.plot(fmt::format("{} by {}", target.name, section.input.name),
-                                     section.input.name,
-                                     target.is_category() ? "probability" : target.name);
+    Plot& plot =
+        session.report.plot(fmt::format("{} by {}", target.name, section.input.name),
+                            section.input.name, target.is_category() ? "probability" : target.name);
     if (target.is_category()) {
       plot_probabilities(plot, section);
     } else if (count == 1 && !section.input.is_category()) {

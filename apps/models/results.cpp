@@ -93,7 +93,7 @@ Outcome write_outcome(Session& session, const Model& model, const Table& table,
   if (outcome.outlier_score.defined()) sheet.add("outlier_score", outcome.outlier_score);
   const std::string path = session.output_path(file);
   write_csv(path, sheet.names, sheet.columns);
-  session.figure(file.substr(0, file.find('.')) + "_file", path, "each row with its result");
+  session.print(fmt::format("Each row of {} with its result: {}", table.source(), path));
   return outcome;
 }
 

@@ -24,14 +24,15 @@ Tensor plausible_values(const Shape& shape, const Tensor& x, const Tensor& y, Rn
   const Tensor spans = max(inputs, 0) - min(inputs, 0);
   const Tensor width = any_of(where(spans > 0, spans, 1.0));
   const Tensor height = max(abs(y));
-  const Tensor kinds = stack({decades(-0.5, 0.5), any_of(inputs), width * decades(-1.5, 0),
-                              decades(-0.5, 2) / width, any_of(y), height * decades(-0.2, 0.2),
-                              height / width * decades(-1, 1)});
+  const Tensor kinds =
+      stack({decades(-0.5, 0.5), any_of(inputs), width * decades(-1.5, 0), decades(-0.5, 2) / width,
+             any_of(y), height * decades(-0.2, 0.2), height / width * decades(-1, 1)});
   const Tensor chosen = gather_along(kinds, unsqueeze(rng.integers(shape, kinds.shape(0)), 0), 0);
   return squeeze(chosen, 0) * where(rng.bernoulli(shape, 0.15), scalar(-1), 1.0);
 }
 
-// Among equal fits, such as a width and its negative or a frequency and its alias, lower is plainer.
+// Among equal fits, such as a width and its negative or a frequency and its alias, lower is
+// plainer.
 double oddness(const prob::NonlinearReport& report) {
   const Tensor values = report.values;
   return sum(log1p(abs(values)) + 0.5 * step(-values)).item() +
@@ -40,9 +41,9 @@ double oddness(const prob::NonlinearReport& report) {
 
 }  // namespace
 
-Tensor search_start(const prob::Residuals& residuals, const Tensor& start, const Tensor& x,
-                    const Tensor& y, std::uint64_t seed) {
-  Rng rng(seed);
+Tensor search_start(Session& session, const prob::Residuals& residuals, const Tensor& start,
+                    const Tensor& x, const Tensor& y) {
+  Rng rng(session.seed);
   const Tensor is_free = is_nan(start);
   const auto next_start = [&] {
     const Tensor draws =
@@ -67,6 +68,11 @@ Tensor search_start(const prob::Residuals& residuals, const Tensor& start, const
     if (!ties && found.rss > best.rss) continue;
     agreeing = (ties ? agreeing : 0) + (any(found.undetermined).item() == 0 ? 1 : 0);
     if (!ties || oddness(found) < oddness(best) - 1e-3) best = found;
+  }
+  if (agreeing == 1) {
+    session.warn(
+        "Only one of many starts led to this minimum, so there may be a better one. Look at the "
+        "residuals, or give --start.");
   }
   return best.values;
 }

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <reel/apps/models/results.hpp>
 #include <reel/apps/models/supervised.hpp>
 
@@ -23,7 +24,15 @@ void Supervised::run(Session& session) {
     fail(table.source(), "the target '{}' is the same in every row.", target.name);
   }
   const Tensor y = values_in(table, target);
-  if (target.is_category()) session.set("classes", target.labels);
+  if (target.width() > std::max<Index>(table.rows() / 2, 2)) {
+    fail(table.source(),
+         "the target '{}' has {} different values in {} rows: too many for classes.", target.name,
+         target.labels.size(), table.rows());
+  }
+  if (target.is_category()) {
+    session.set("classes", target.labels);
+    warn_of_stray_labels(session, table, target);
+  }
 
   // A fault in the test table must show before the work, not after it.
   std::optional<Table> test;

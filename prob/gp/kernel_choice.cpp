@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <reel/engine/error.hpp>
 #include <reel/engine/ops/indexing.hpp>
@@ -16,12 +17,14 @@ GaussianProcess starting_at(GaussianProcess method, const GpModel& model) {
   return method;
 }
 
-KernelTrial trial_of(const GpModel& model, Index rows) {
+// A sample shows only its share of what a richer kernel gains on all the rows, so it bears that
+// share of the cost. That is never below 1, which overfitting alone would gain (Akaike, 1974).
+KernelTrial trial_of(const GpModel& model, double sampled, double rows) {
   Index count = 1;  // the noise
   for (const NamedValue& setting : hyperparameters(model.kernel)) count += setting.value.size();
-  const double cost = 0.5 * static_cast<double>(count) * std::log(static_cast<double>(rows));
+  const double each = std::max(1.0, 0.5 * std::log(rows) * sampled / rows);
   return {to_string(model.kernel), model.log_marginal_likelihood, count,
-          model.log_marginal_likelihood - cost};
+          model.log_marginal_likelihood - each * static_cast<double>(count)};
 }
 
 }  // namespace
@@ -42,7 +45,8 @@ KernelChoice choose_kernel(const GaussianProcess& method, const Tensor& x, const
     try {
       const GpModel model = fit(candidate, some_x, some_y);
       is_interrupted = model.stop == nn::Stop::interrupted;
-      const double score = choice.trials.emplace_back(trial_of(model, choice.rows)).score;
+      choice.trials.push_back(trial_of(model, choice.rows, all_x.shape(0)));
+      const double score = choice.trials.back().score;
       if (score <= best) return;
       best = score;
       choice.method = starting_at(method, model);
@@ -55,10 +59,15 @@ KernelChoice choose_kernel(const GaussianProcess& method, const Tensor& x, const
   attempt(method, Kernel::matern52());
   const GaussianProcess first = choice.method;
   const KernelOptions found{.variance = first.kernel.variance, .length = first.kernel.length};
-  for (const Kernel& kernel : {Kernel::rbf(found), Kernel::matern32(found), Kernel::matern12(found),
-                               first.kernel + Kernel::linear()}) {
-    attempt(first, kernel);
-  }
+  attempt(first, Kernel::rbf(found));
+  attempt(first, Kernel::matern32(found));
+  attempt(first, Kernel::matern12(found));
+  if (choice.rows < 6 * (all_x.shape(1) + 1)) return choice;  // too few for two sets of lengths
+
+  attempt(first, first.kernel + Kernel::linear());
+  GaussianProcess afresh = method;
+  afresh.restarts = 0;
+  attempt(afresh, Kernel::matern12() + Kernel::matern52());
   if (all_x.shape(1) == 1) {
     for (const char* text : {"periodic", "periodic + matern52", "rbf*periodic + matern52"}) {
       attempt(method, parse_kernel(text));

@@ -19,8 +19,8 @@ struct KernelChoice {
   Index rows = 0;  // that they were compared on
 };
 
-// Tries smooth and rough kernels, a linear trend and, for one input, periodic ones, on a sample of
-// the rows. The kernel of `method` is not used.
+// Tries smooth and rough kernels, their sum, a linear trend and, for one input, periodic ones, on a
+// sample of the rows. The kernel of `method` is not used.
 KernelChoice choose_kernel(const GaussianProcess& method, const Tensor& x, const Tensor& y,
                            Index sample_rows = 400);
 

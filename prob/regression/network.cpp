@@ -120,8 +120,8 @@ NetworkModel fit(const NetworkEnsemble& method, const Tensor& x, const Tensor& y
     targets = model.y_scaling(targets);
   }
   const Tensor z = model.x_scaling(inputs);
-  const Examples data{in_float32(z), regresses ? unsqueeze(in_float32(targets), 1)
-                                               : cast(targets, DType::int64)};
+  const Examples data{in_float32(z),
+                      regresses ? unsqueeze(in_float32(targets), 1) : cast(targets, DType::int64)};
 
   Rng rng(method.seed);
   const Folds folds = k_fold(rows, std::max<Index>(method.members, 5), rng);

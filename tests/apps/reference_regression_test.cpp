@@ -1,13 +1,9 @@
-// The library against published answers. These live here because they read tables and formulas.
+// Published answers. The library's are checked here too, because they are read from tables.
 #include <nlohmann/json.hpp>
-#include <reel/apps/formula/evaluate.hpp>
-#include <reel/apps/formula/parser.hpp>
 #include <reel/apps/table/table.hpp>
 #include <reel/prob/latent/pca.hpp>
 #include <reel/prob/regression/linear.hpp>
-#include <reel/prob/regression/nonlinear.hpp>
-#include <reel/tests/support/files.hpp>
-#include <reel/tests/support/testing.hpp>
+#include <reel/tests/apps/program.hpp>
 
 namespace reel::testing {
 namespace {
@@ -30,18 +26,23 @@ void check_certified(const std::string& name, const Json& problem, const Tensor&
   if (name != "Lanczos1") CHECK(digits(standard_errors, problem["standard_deviations"]) >= 4);
 }
 
-prob::NonlinearReport fit_formula(const Json& problem, const app::Table& table,
-                                  const Tensor& start) {
-  const app::Statement model = app::parse_statement(problem["model"].get<std::string>());
-  const auto residuals = [&](const Tensor& values) {
-    app::Scope scope;
-    for (const std::string& column : table.names()) scope.values[column] = table.numbers(column);
-    for (Index i = 0; const Json& name : problem["parameter_names"]) {
-      scope.values[name.get<std::string>()] = select(values, 0, i++);
-    }
-    return evaluate(model.right, scope) - evaluate(model.left, scope);
-  };
-  return prob::least_squares(residuals, start).report;
+// With no `start`, the command has to find one.
+void check_command(const std::string& name, const Json& problem, const std::string& path,
+                   const Json& start) {
+  const auto names = problem["parameter_names"].get<app::Strings>();
+  app::Strings words{"fit", path, problem["model"].get<std::string>(), "--json", "--no-report"};
+  for (std::size_t i = 0; i < start.size(); ++i) {
+    words.insert(words.end(), {"--start", names[i] + "=" + start[i].dump()});
+  }
+  const ProgramResult result = run_reel(words);
+  INFO("from ", start.dump());
+  CHECK(result.status == 0);
+  Tensors values, errors;
+  for (const std::string& parameter : names) {
+    values.push_back(result.numbers("parameters." + parameter + ".value"));
+    errors.push_back(result.numbers("parameters." + parameter + ".sd"));
+  }
+  check_certified(name, problem, concat(values), concat(errors));
 }
 
 }  // namespace
@@ -54,25 +55,19 @@ TEST_CASE("NIST's certified values, to 6 digits and their standard errors to 4")
     const std::string name = item.key();
     const Json& problem = item.value();
     INFO(name);
-    const app::Table table = app::read_table(reference_data("nist/" + name + ".csv").value());
-    const Index count = std::ssize(problem["parameters"]);
-    Tensors starts{zeros({count}), ones({count})};
-    if (problem["kind"] == "linear") {
-      app::Strings inputs = table.names();
-      std::erase(inputs, "y");
-      const prob::Basis basis{prob::BasisKind::polynomial, (count - 1) / std::ssize(inputs)};
-      const auto model = fit(prob::LeastSquares{basis}, table.matrix(inputs), table.numbers("y"));
-      check_certified(name, problem, model.coefficients(), model.standard_errors());
-    } else {
-      starts = {numbers_in(problem["start1"]), numbers_in(problem["start2"])};
+    const std::string data = reference_data("nist/" + name + ".csv").value();
+    check_command(name, problem, data, problem["start1"]);
+    if (problem["kind"] != "linear") {
+      check_command(name, problem, data, problem["start2"]);
+      continue;
     }
-    for (const Tensor& start : starts) {
-      const prob::NonlinearReport report = fit_formula(problem, table, start);
-      INFO("from ", to_string(start), ": ", report.iterations, " steps, ", report.attempts,
-           " attempts");
-      CHECK(report.converged());
-      check_certified(name, problem, report.values, report.standard_errors);
-    }
+    const app::Table table = app::read_table(data);
+    app::Strings inputs = table.names();
+    std::erase(inputs, "y");
+    const Index degree = (std::ssize(problem["parameters"]) - 1) / std::ssize(inputs);
+    const auto model = fit(prob::LeastSquares{{prob::BasisKind::polynomial, degree}},
+                           table.matrix(inputs), table.numbers("y"));
+    check_certified(name, problem, model.coefficients(), model.standard_errors());
   }
 }
 
