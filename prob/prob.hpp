@@ -5,6 +5,7 @@
 #include <reel/prob/distributions/continuous.hpp>
 #include <reel/prob/distributions/multivariate.hpp>
 #include <reel/prob/gp/gaussian_process.hpp>
+#include <reel/prob/gp/kernel_choice.hpp>
 #include <reel/prob/gp/marginal_likelihood.hpp>
 #include <reel/prob/latent/anomaly.hpp>
 #include <reel/prob/latent/kernel_pca.hpp>
@@ -16,6 +17,7 @@
 #include <reel/prob/mcmc/sampler.hpp>
 #include <reel/prob/regression/cross_validation.hpp>
 #include <reel/prob/regression/distances.hpp>
+#include <reel/prob/regression/ensemble.hpp>
 #include <reel/prob/regression/linear.hpp>
 #include <reel/prob/regression/logistic.hpp>
 #include <reel/prob/regression/nonlinear.hpp>

@@ -5,6 +5,7 @@
 #include <reel/apps/frame/command.hpp>
 #include <reel/apps/models/results.hpp>
 #include <reel/engine/ops.hpp>
+#include <reel/engine/random/method_rng.hpp>
 
 namespace reel::app {
 namespace {
@@ -34,7 +35,7 @@ void show_centres(Session& session, const Strings& names, const Tensor& centres,
 
 // NaN for a single cluster.
 double silhouette_of_sample(const Tensor& z, const Tensor& labels, std::uint64_t seed) {
-  const Tensor picks = slice(Rng(seed).permutation(z.shape(0)), 0, 0, rows_for_silhouette);
+  const Tensor picks = slice(method_rng(seed).permutation(z.shape(0)), 0, 0, rows_for_silhouette);
   const Tensor some = gather(labels, picks);
   return min(some).item() < max(some).item() ? prob::silhouette(gather(z, picks), some) : NAN;
 }
@@ -75,7 +76,7 @@ struct Cluster : Command {
     const Inputs data = input.read(session);
     const prob::Scaling scaling = (unscaled ? prob::no_scaling : prob::standard_scaling)(data.x);
     const Tensor z = scaling(data.x);
-    Model model{data.columns};
+    SavedModel model{data.columns};
     Tensor centres;
     const auto check = [&](const auto& fitted) {
       if (!fitted.note.empty()) session.warn(fitted.note);

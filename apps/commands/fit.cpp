@@ -7,6 +7,7 @@
 #include <reel/apps/models/results.hpp>
 #include <reel/apps/table/nearest_name.hpp>
 #include <reel/engine/ops.hpp>
+#include <reel/engine/random/method_rng.hpp>
 #include <reel/prob/regression/nonlinear.hpp>
 
 namespace reel::app {
@@ -115,7 +116,7 @@ struct Fit : Command {
     }
     if (any(is_nan(tensor(values))).item() == 0) return tensor(values);
     const Tensor picks =
-        slice(Rng(session.seed).permutation(all.y.size()), 0, 0, most_rows_searched);
+        slice(method_rng(session.seed).permutation(all.y.size()), 0, 0, most_rows_searched);
     const Points some{gather(all.x, picks), gather(all.y, picks), gather(all.sigma, picks)};
     return search_start(session, some.residuals(formula), tensor(values), some.x, some.y);
   }
@@ -151,7 +152,7 @@ struct Fit : Command {
     const Table table = without_gaps(session, whole, used, drop_missing);
     session.figure("rows", table.rows());
     formula.fix_summaries(table);
-    Model model{.target = {parse_statement(equation).left.span.text()}};
+    SavedModel model{.target = {parse_statement(equation).left.span.text()}};
     for (const std::string& name : formula.variables) {
       model.inputs.push_back(describe_column(table, name));
     }

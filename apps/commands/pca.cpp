@@ -94,7 +94,7 @@ struct Pca : Command {
     show_variances(session, pca);
     show_loadings(session, pca, names);
 
-    const Model model{.inputs = data.columns, .fitted = pca};
+    const SavedModel model{.inputs = data.columns, .fitted = pca};
     const Outcome outcome = write_outcome(session, model, data.table, "scores.csv");
     if (session.wants_report()) {
       const Tensor totals = cumsum(pca.explained_variance_ratio());

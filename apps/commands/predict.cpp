@@ -62,7 +62,7 @@ void show_outcome(Session& session, const Column& target, const Outcome& outcome
 }
 
 // Against the only input, or else the row number.
-void plot_numbers(Session& session, const Model& model, const Table& table,
+void plot_numbers(Session& session, const SavedModel& model, const Table& table,
                   const prob::Prediction& prediction) {
   const bool by_input = model.inputs.size() == 1 && !model.inputs[0].is_category();
   const Tensor x = by_input ? table.numbers(model.inputs[0].name) : arange(table.rows()) + 1;
@@ -73,7 +73,7 @@ void plot_numbers(Session& session, const Model& model, const Table& table,
 }
 
 // The target is not needed, so a fault in it costs only the scores.
-void score_if_known(Session& session, const Model& model, const Table& table,
+void score_if_known(Session& session, const SavedModel& model, const Table& table,
                     const prob::Prediction& prediction) {
   const auto is_there = [&](const std::string& name) { return table.has(name); };
   if (!std::ranges::all_of(model.target_columns(), is_there)) return;
@@ -102,7 +102,7 @@ struct Predict : Command {
   }
 
   void run(Session& session) override {
-    const Model model = load_model(model_path);
+    const SavedModel model = load_model(model_path);
     const Strings inputs = names_of(model.inputs);
     session.note_input(model_path,
                        fmt::format("a model of kind {}, from {} to {}.", model.kind(),

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <reel/apps/models/supervised.hpp>
 #include <reel/engine/ops.hpp>
+#include <reel/engine/random/method_rng.hpp>
 #include <reel/prob/regression/cross_validation.hpp>
 
 namespace reel::app {
@@ -20,7 +21,7 @@ const Strings basis_names{"linear", "polynomial", "chebyshev", "fourier", "radia
 prob::Folds even_folds(const Tensor& y, Index classes, std::uint64_t seed) {
   if (y.size() < 2 * fold_count) return {};
   if (classes > 0 && min(sum(one_hot(y, classes), 0)).item() < 2) return {};
-  Tensor order = Rng(seed).permutation(y.size());
+  Tensor order = method_rng(seed).permutation(y.size());
   if (classes > 0) order = gather(order, argsort(gather(y, order)));
   prob::Folds folds;
   for (Index fold = 0; fold < fold_count; ++fold) {
@@ -185,7 +186,7 @@ class Regress : public Supervised {
       show(session, model, data);
       if (method_ != "ols") session.figure("penalty", model.penalty, penalty_ ? "" : "tuned");
       if (!model.converged) session.distrust("The search for the coefficients did not converge.");
-      return Model::Fitted(std::move(model));
+      return SavedModel::Fitted(std::move(model));
     })};
     if (!folds.empty() && rows <= most_rows_validated && !Session::interrupted()) {
       result.held_out = held_out(basis, data, folds, session.seed);

@@ -7,7 +7,7 @@
 namespace reel::app {
 namespace {
 
-void show_training(Session& session, const prob::NetworkModel& model, bool has_classes) {
+void show_training(Session& session, const prob::EnsembleModel& model, bool has_classes) {
   Plot& plot = session.report.plot("Training", "epoch",
                                    has_classes ? "cross-entropy" : "squared error / variance");
   Rows rows;
@@ -64,7 +64,7 @@ class Train : public Supervised {
     method_.monitor = [](const nn::TrainProgress& now) {
       return Session::progress(now.step, now.steps, "loss", now.loss);
     };
-    const prob::NetworkModel model = fit(method_, data.x, data.y);
+    const prob::EnsembleModel model = fit(method_, data.x, data.y);
     show_training(session, model, has_classes);
     return {model, model.held_out, gather(data.y, model.held_out_rows),
             "by single members, on their stopping rows"};

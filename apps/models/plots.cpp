@@ -2,6 +2,7 @@
 
 #include <reel/apps/models/results.hpp>
 #include <reel/engine/ops.hpp>
+#include <reel/engine/random/method_rng.hpp>
 #include <reel/nn/train/metrics.hpp>
 
 namespace reel::app {
@@ -14,7 +15,7 @@ constexpr Index most_rows_shown = 1000;
 
 // The model along one input, with the others held at a typical row.
 struct Section {
-  const Model& model;
+  const SavedModel& model;
   const Column& input;
   Index first_feature;
   Tensor typical;
@@ -88,14 +89,14 @@ void plot_one_of_several(Plot& plot, const Section& section, const Tensor& x,
 
 }  // namespace
 
-void plot_effects(Session& session, const Model& model, const Tensor& x, const Tensor& y) {
+void plot_effects(Session& session, const SavedModel& model, const Tensor& x, const Tensor& y) {
   const Index count = std::ssize(model.inputs);
   const Column& target = model.target;
   if (!session.wants_report() || count == 0 || count > most_inputs_searched ||
       std::ssize(target.labels) > most_classes_shown) {
     return;
   }
-  const Tensor picks = slice(Rng().permutation(x.shape(0)), 0, 0, most_rows_shown);
+  const Tensor picks = slice(method_rng(0).permutation(x.shape(0)), 0, 0, most_rows_shown);
   const Tensor some_x = gather(x, picks);
   const Tensor typical = typical_row(model.inputs, some_x);
   std::vector<Section> sections;

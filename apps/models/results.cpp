@@ -72,7 +72,7 @@ Strings labels_of(const Tensor& codes, const Column& column) {
   return labels;
 }
 
-Outcome write_outcome(Session& session, const Model& model, const Table& table,
+Outcome write_outcome(Session& session, const SavedModel& model, const Table& table,
                       const std::string& file) {
   Outcome outcome = model(encode(table, model.inputs));
   Sheet sheet = copy_of(table, model.inputs);
@@ -97,7 +97,7 @@ Outcome write_outcome(Session& session, const Model& model, const Table& table,
   return outcome;
 }
 
-void warn_of_extrapolation(Session& session, const Model& model, const Table& table) {
+void warn_of_extrapolation(Session& session, const SavedModel& model, const Table& table) {
   Strings faults;
   for (const Column& input : model.inputs) {
     if (input.is_category() || faults.size() == 3) continue;

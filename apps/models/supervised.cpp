@@ -46,7 +46,7 @@ void Supervised::run(Session& session) {
   }
 
   Result result = fit_to(session, {inputs, target, x, y});
-  const Model model{inputs, target, std::move(result.fitted)};
+  const SavedModel model{inputs, target, std::move(result.fitted)};
   const prob::Prediction own = write_outcome(session, model, table, "fitted.csv").prediction;
   plot_effects(session, model, x, y);
   if (result.held_out.mean.defined()) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <reel/apps/frame/command.hpp>
-#include <reel/apps/models/model.hpp>
+#include <reel/apps/models/saved_model.hpp>
 
 namespace reel::app {
 
@@ -18,7 +18,7 @@ class Supervised : public Command {
     Tensor x, y;  // y is int64 codes if the target is a category
   };
   struct Result {
-    Model::Fitted fitted;
+    SavedModel::Fitted fitted;
     prob::Prediction held_out;  // of rows by a fit that did not see them; may be undefined
     Tensor held_out_y;
     std::string held_out_method;  // such as "by 5-fold cross-validation"

@@ -3,7 +3,7 @@
 #include <reel/engine/error.hpp>
 #include <reel/engine/ops/indexing.hpp>
 #include <reel/engine/ops/views.hpp>
-#include <reel/engine/random/rng.hpp>
+#include <reel/engine/random/method_rng.hpp>
 #include <reel/prob/gp/kernel_choice.hpp>
 #include <reel/prob/regression/checks.hpp>
 
@@ -32,7 +32,8 @@ KernelTrial trial_of(const GpModel& model, double sampled, double rows) {
 KernelChoice choose_kernel(const GaussianProcess& method, const Tensor& x, const Tensor& y,
                            Index sample_rows) {
   const Tensor all_x = checked_inputs("choose_kernel", x);
-  const Tensor picks = slice(Rng(method.seed).permutation(all_x.shape(0)), 0, 0, sample_rows);
+  const Tensor picks =
+      slice(method_rng(method.seed).permutation(all_x.shape(0)), 0, 0, sample_rows);
   const Tensor some_x = gather(all_x, picks);
   const Tensor some_y = gather(checked_targets("choose_kernel", y, all_x.shape(0)), picks);
 

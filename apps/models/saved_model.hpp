@@ -6,9 +6,9 @@
 #include <reel/prob/latent/kmeans.hpp>
 #include <reel/prob/latent/mixture.hpp>
 #include <reel/prob/latent/pca.hpp>
+#include <reel/prob/regression/ensemble.hpp>
 #include <reel/prob/regression/linear.hpp>
 #include <reel/prob/regression/logistic.hpp>
-#include <reel/prob/regression/network.hpp>
 
 namespace reel::app {
 
@@ -26,9 +26,10 @@ struct Outcome {
   Tensor outlier_score;
 };
 
-struct Model {
-  using Fitted = std::variant<FormulaModel, prob::LinearModel, prob::LogisticModel, prob::GpModel,
-                              prob::NetworkModel, prob::PcaModel, ScaledKMeans, prob::MixtureModel>;
+struct SavedModel {
+  using Fitted =
+      std::variant<FormulaModel, prob::LinearModel, prob::LogisticModel, prob::GpModel,
+                   prob::EnsembleModel, prob::PcaModel, ScaledKMeans, prob::MixtureModel>;
 
   Columns inputs;
   Column target;  // without a name if there is none
@@ -41,7 +42,7 @@ struct Model {
   Tensor observed(const Table& table) const;  // what it predicts, as those columns have it
 };
 
-void save_model(Session& session, Model model);
-Model load_model(const std::string& path);
+void save_model(Session& session, SavedModel model);
+SavedModel load_model(const std::string& path);
 
 }  // namespace reel::app

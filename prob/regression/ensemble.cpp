@@ -1,34 +1,35 @@
 #include <algorithm>
 #include <cmath>
 #include <reel/engine/ops.hpp>
+#include <reel/engine/random/method_rng.hpp>
 #include <reel/nn/layers/activations.hpp>
 #include <reel/nn/train/ensemble.hpp>
 #include <reel/nn/train/losses.hpp>
 #include <reel/prob/regression/cross_validation.hpp>
-#include <reel/prob/regression/network.hpp>
+#include <reel/prob/regression/ensemble.hpp>
 
 namespace reel::prob {
 namespace {
 
 using nn::Examples;
-using Loss = Tensor (*)(const Network&, const Examples&);
+using Loss = Tensor (*)(const EnsembleNetwork&, const Examples&);
 
 constexpr nn::Activation usual_activation = nn::silu;
 
-Tensor squared_error(const Network& network, const Examples& batch) {
+Tensor squared_error(const EnsembleNetwork& network, const Examples& batch) {
   return nn::mse(network(batch.x), batch.y);
 }
 
-Tensor class_loss(const Network& network, const Examples& batch) {
+Tensor class_loss(const EnsembleNetwork& network, const Examples& batch) {
   return nn::cross_entropy(network(batch.x), batch.y);
 }
 
 // The local noise over the mean noise. It is bounded, since few errors inform it.
-Tensor noise_ratio(const Network& network, const Tensor& x) {
+Tensor noise_ratio(const EnsembleNetwork& network, const Tensor& x) {
   return 0.05 + exp(4 * tanh(network(x) / 4));
 }
 
-Tensor noise_loss(const Network& network, const Examples& errors) {
+Tensor noise_loss(const EnsembleNetwork& network, const Examples& errors) {
   return nn::gaussian_nll(zeros_like(errors.y), log(noise_ratio(network, errors.x)), errors.y);
 }
 
@@ -51,7 +52,7 @@ nn::TrainOptions schedule_for(const NetworkEnsemble& method, Index rows, Index s
           .seed = method.seed};
 }
 
-nn::History train_on(Network& network, Loss loss, const Examples& data, const Fold& fold,
+nn::History train_on(EnsembleNetwork& network, Loss loss, const Examples& data, const Fold& fold,
                      const nn::TrainOptions& options) {
   nn::History history = nn::train(network, loss, nn::take_rows(data, fold.train),
                                   nn::take_rows(data, fold.test), options);
@@ -62,11 +63,11 @@ nn::History train_on(Network& network, Loss loss, const Examples& data, const Fo
 }
 
 // A small network learns the size of the errors. It is kept if it beats a constant on other rows.
-std::optional<Network> fit_noise(const Tensor& inputs, const Tensor& errors, Rng& rng) {
+std::optional<EnsembleNetwork> fit_noise(const Tensor& inputs, const Tensor& errors, Rng& rng) {
   if (errors.size() < 100) return {};
   const Examples data{in_float32(inputs), unsqueeze(in_float32(errors), 1)};
   const Fold fold = hold_out(errors.size(), 0.3, rng);
-  Network network({inputs.shape(1), 16, 1}, rng);
+  EnsembleNetwork network({inputs.shape(1), 16, 1}, rng);
   const nn::History history =
       train_on(network, noise_loss, data, fold, schedule_for({}, fold.train.size(), 1000));
   const Tensor others = gather(errors, fold.test);
@@ -77,7 +78,7 @@ std::optional<Network> fit_noise(const Tensor& inputs, const Tensor& errors, Rng
 }
 
 // From outputs [members, rows, outputs] for the standardised rows z.
-Prediction combine(const NetworkModel& model, const Tensor& z, const Tensor& outputs) {
+Prediction combine(const EnsembleModel& model, const Tensor& z, const Tensor& outputs) {
   if (!model.y_scaling.scale.defined()) {
     const Tensor p = softmax(outputs);
     return {mean(p, 0), variance(p, 0), mean(p * (1 - p), 0)};
@@ -102,19 +103,19 @@ void check(const NetworkEnsemble& method, Index rows) {
 
 }  // namespace
 
-Network::Network() { activation = usual_activation; }
+EnsembleNetwork::EnsembleNetwork() { activation = usual_activation; }
 
-Network::Network(const std::vector<Index>& widths, Rng& rng)
+EnsembleNetwork::EnsembleNetwork(const std::vector<Index>& widths, Rng& rng)
     : Mlp(widths, rng, {usual_activation, nn::Initialization::he, DType::float32}) {}
 
-NetworkModel fit(const NetworkEnsemble& method, const Tensor& x, const Tensor& y) {
+EnsembleModel fit(const NetworkEnsemble& method, const Tensor& x, const Tensor& y) {
   const Untaped untaped;
   const Tensor inputs = cast(checked_inputs("ensemble", x), DType::float64);
   const Index rows = inputs.shape(0);
   Tensor targets = cast(checked_targets("ensemble", y, rows), DType::float64);
   check(method, rows);
   const bool regresses = method.classes == 0;
-  NetworkModel model{.x_scaling = standard_scaling(inputs)};
+  EnsembleModel model{.x_scaling = standard_scaling(inputs)};
   if (regresses) {
     model.y_scaling = standard_scaling(targets);
     targets = model.y_scaling(targets);
@@ -123,13 +124,13 @@ NetworkModel fit(const NetworkEnsemble& method, const Tensor& x, const Tensor& y
   const Examples data{in_float32(z),
                       regresses ? unsqueeze(in_float32(targets), 1) : cast(targets, DType::int64)};
 
-  Rng rng(method.seed);
+  Rng rng = method_rng(method.seed);
   const Folds folds = k_fold(rows, std::max<Index>(method.members, 5), rng);
   std::vector<Index> widths = method.hidden;
   widths.insert(widths.begin(), z.shape(1));
   widths.push_back(regresses ? 1 : method.classes);
-  std::vector<Network> members(method.members);
-  for (Network& member : members) member = Network(widths, rng);
+  std::vector<EnsembleNetwork> members(method.members);
+  for (EnsembleNetwork& member : members) member = EnsembleNetwork(widths, rng);
   std::vector<nn::History> histories(method.members);
   nn::TrainOptions options = schedule_for(method, folds[0].train.size(), 4000);
   options.monitor = method.monitor;
@@ -162,11 +163,11 @@ NetworkModel fit(const NetworkEnsemble& method, const Tensor& x, const Tensor& y
   return model;
 }
 
-Prediction NetworkModel::predict(const Tensor& x) const {
+Prediction EnsembleModel::predict(const Tensor& x) const {
   constexpr Index block = 1024;  // rows, whose hidden values then stay in the cache
   const Tensor z = x_scaling(cast(as_rows("predict", x, x_scaling.scale.size()), DType::float64));
   Tensors outputs;
-  for (const Network& member : members) {
+  for (const EnsembleNetwork& member : members) {
     Tensors parts;
     for (Index row = 0; row == 0 || row < z.shape(0); row += block) {
       parts.push_back(member(slice(z, 0, row, row + block)));

@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <array>
-#include <reel/apps/models/model.hpp>
+#include <reel/apps/models/saved_model.hpp>
 #include <reel/engine/io/checkpoint.hpp>
 #include <reel/engine/ops/reductions.hpp>
 
@@ -10,7 +10,7 @@ namespace {
 // Raise it when a saved model would be read differently.
 constexpr const char* format_version = "1";
 
-constexpr std::array<std::string_view, std::variant_size_v<Model::Fitted>> kinds{
+constexpr std::array<std::string_view, std::variant_size_v<SavedModel::Fitted>> kinds{
     "formula", "linear", "logistic", "gp", "ensemble", "pca", "kmeans", "gmm"};
 
 struct Apply {
@@ -34,35 +34,35 @@ struct Apply {
   }
 };
 
-void visit_parts(Checkpoint& checkpoint, Model& model) {
+void visit_parts(Checkpoint& checkpoint, SavedModel& model) {
   checkpoint.visit("inputs", model.inputs);
   checkpoint.visit("target", model.target);
   std::visit([&](auto& fitted) { checkpoint.visit("model", fitted); }, model.fitted);
 }
 
 template <std::size_t... position>
-void become(Model::Fitted& fitted, std::string_view kind,
+void become(SavedModel::Fitted& fitted, std::string_view kind,
             std::index_sequence<position...> /*all*/) {
   ((kinds[position] == kind ? void(fitted.emplace<position>()) : void()), ...);
 }
 
 }  // namespace
 
-Outcome Model::operator()(const Tensor& x) const { return std::visit(Apply{x}, fitted); }
+Outcome SavedModel::operator()(const Tensor& x) const { return std::visit(Apply{x}, fitted); }
 
-std::string Model::kind() const { return std::string(kinds.at(fitted.index())); }
+std::string SavedModel::kind() const { return std::string(kinds.at(fitted.index())); }
 
-Strings Model::target_columns() const {
+Strings SavedModel::target_columns() const {
   if (const auto* formula = std::get_if<FormulaModel>(&fitted)) return formula->outputs;
   return target.name.empty() ? Strings{} : Strings{target.name};
 }
 
-Tensor Model::observed(const Table& table) const {
+Tensor SavedModel::observed(const Table& table) const {
   const auto* formula = std::get_if<FormulaModel>(&fitted);
   return formula ? formula->observed(table) : values_in(table, target);
 }
 
-void save_model(Session& session, Model model) {
+void save_model(Session& session, SavedModel model) {
   Checkpoint checkpoint(Metadata{{"model_kind", model.kind()}, {"model_version", format_version}});
   visit_parts(checkpoint, model);
   const std::string path = session.output_path("model.safetensors");
@@ -71,7 +71,7 @@ void save_model(Session& session, Model model) {
   session.print("The model, for `reel predict`: " + path);
 }
 
-Model load_model(const std::string& path) {
+SavedModel load_model(const std::string& path) {
   const char* advice = "MODEL is the model.safetensors that a command such as `reel fit` wrote.";
   Metadata metadata;
   try {
@@ -85,7 +85,7 @@ Model load_model(const std::string& path) {
     fail(path, "is a '{}' model of version {}, which this Reel (version {}) cannot read. Fit anew.",
          kind, metadata["model_version"], format_version);
   }
-  Model model;
+  SavedModel model;
   become(model.fitted, kind, std::make_index_sequence<kinds.size()>{});
   Checkpoint checkpoint(path);
   visit_parts(checkpoint, model);

@@ -23,13 +23,13 @@ struct NetworkEnsemble {
 };
 
 // An Mlp that knows its activation before it is loaded.
-struct Network : nn::Mlp {
-  Network();
-  Network(const std::vector<Index>& widths, Rng& rng);
+struct EnsembleNetwork : nn::Mlp {
+  EnsembleNetwork();
+  EnsembleNetwork(const std::vector<Index>& widths, Rng& rng);
 };
 
 // It is trained in float32, and kept in float64.
-struct NetworkModel {
+struct EnsembleModel {
   // The model's variance is that between the members. With classes, this is of the one-hot label,
   // as for a LogisticModel.
   Prediction predict(const Tensor& x) const;
@@ -37,9 +37,9 @@ struct NetworkModel {
   constexpr auto fields() { return std::tie(x_scaling, y_scaling, members, noise, noise_network); }
 
   Scaling x_scaling, y_scaling;  // the second is undefined for classes
-  std::vector<Network> members;
-  double noise = 0;                      // the mean squared held-out error, standardised
-  std::optional<Network> noise_network;  // how that varies with x, if it clearly does
+  std::vector<EnsembleNetwork> members;
+  double noise = 0;                              // the mean squared held-out error, standardised
+  std::optional<EnsembleNetwork> noise_network;  // how that varies with x, if it clearly does
 
   // These are not saved.
   std::vector<nn::History> histories;
@@ -47,6 +47,6 @@ struct NetworkModel {
   Prediction held_out;  // of those rows, each by the one member that did not train on it
 };
 
-NetworkModel fit(const NetworkEnsemble& method, const Tensor& x, const Tensor& y);
+EnsembleModel fit(const NetworkEnsemble& method, const Tensor& x, const Tensor& y);
 
 }  // namespace reel::prob
