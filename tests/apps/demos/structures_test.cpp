@@ -19,6 +19,13 @@ TEST_SUITE("slow") {
         run_reel({"demo", "potential", "--long", "--data", *path, "--json", "--seed", "101"});
     CHECK(result.number("metrics.force_mae") <= 0.5);
   }
+
+  TEST_CASE("particles beats constant velocity, with few recordings") {
+    const ProgramResult result = run_reel({"demo", "particles", "--json", "--seed", "101"});
+    CHECK(result.number("metrics.rollout_error") <
+          0.2 * result.number("metrics.boxed_constant_velocity_error"));
+    CHECK(result.number("metrics.recordings") <= 16);
+  }
 }
 
 }  // namespace reel::testing
