@@ -114,13 +114,14 @@ void run(Demo& demo) {
   report.section("Physics against supervision");
   report.text(
       "Few of the sparse points fall in the shock. The equation fills the gaps between them.");
+  report.grid(3);
   report.plot("Sparse data", "t", "x")
       .shaded_points(select(sparse.points, 1, 1), select(sparse.points, 1, 0), sparse.values, "u");
-  const Tensor line = grid_points({x, tensor({0.75})});
-  report.plot("t = 0.75", "x", "u")
-      .line(x, from_sparse(line), "with the equation")
-      .line(x, plain(line), "without")
-      .reference(x, flatten(cole_hopf(x, tensor({0.75}), viscosity)));
+  for (const auto& [title, fit] :
+       {std::pair{"Error with the equation", &from_sparse}, {"Error without it", &plain}}) {
+    const Tensor error = reshape(flatten((*fit)(grid)) - field, {t.size(), x.size()});
+    report.plot(title, "t", "x").heat_map(t, x, transpose(error), "u − exact");
+  }
   show_training(demo, from_clean);
 }
 

@@ -18,9 +18,9 @@ struct PinnOptions {
   Index fourier_features = 0;  // for a solution with many waves
   double fourier_waves = 4;    // how many of those fit across the domain, typically
   Index points = 0;            // for the equations; 0 chooses by the numbers of weights and inputs
-  Index steps = 400;
-  double tolerance = 1e-6;  // training stops once the relative residuals are this small
-  double trusted = 1e-3;    // a larger relative residual is a doubt
+  Index steps = 0;             // at most; 0 for 400, or down to 150 where a step is costly
+  double tolerance = 1e-6;     // training stops once the relative residuals are this small
+  double trusted = 1e-3;       // a larger relative residual is a doubt
   std::uint64_t seed = 0;
   std::function<bool(const PinnProgress&)> monitor;  // return false to stop
 };

@@ -99,8 +99,11 @@ void plot_fields(Report& report, const TypedProblem& typed, const nn::PinnSoluti
     const std::string& field = typed.fields()[k];
     const std::string title = "Field " + field + slice;
     if (shown.size() == 2) {
-      report.plot(title, names[shown[0]], names[shown[1]])
-          .heat_map(x, axes[shown[1]], reshape(select(u, 1, k), {-1, x.size()}), field);
+      const Tensor& y = axes[shown[1]];
+      Plot& map = report.plot(title, names[shown[0]], names[shown[1]]);
+      map.heat_map(x, y, reshape(select(u, 1, k), {-1, x.size()}), field);
+      const double aspect = ((max(x) - min(x)) / (max(y) - min(y))).item();
+      if (problem.region && aspect > 0.2 && aspect < 5) map.equal_axes();  // a disc looks round
       continue;
     }
     Plot& plot = report.plot(title, names[0], field).line(x, select(u, 1, k), "solution");
@@ -148,7 +151,7 @@ struct Solve : Command {
         Option("--at", at, "The points for solution.csv, in place of a grid")
             .input()
             .called("DATA"),
-        Option("--steps", settings.steps, "The most Gauss-Newton steps").within(1),
+        Option("--steps", settings.steps, "The most Gauss-Newton steps; 0 chooses").within(0),
         Option("--tolerance", settings.tolerance, "Stop at this relative residual").within(0),
         Option("--hidden", settings.hidden, "The widths of the hidden layers, such as 16,16,16,16"),
         Option("--points", settings.points, "Points for the equations; 0 chooses").within(0),
@@ -181,7 +184,7 @@ struct Solve : Command {
           std::pow(solution.residuals[i].rms, 2) / static_cast<double>(file.equations.size());
     }
     session.figure("residual", std::sqrt(squares),
-                   "root mean square of the equations, at fresh points");
+                   "root mean square at fresh points, in the equations' own units");
     session.set("amplification", solution.amplification);
     if (!known.empty())
       session.figure("relative_l2", relative_error(solution, known), "against the reference");

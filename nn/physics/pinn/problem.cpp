@@ -3,6 +3,7 @@
 #include <reel/engine/derivative.hpp>
 #include <reel/engine/error.hpp>
 #include <reel/engine/ops.hpp>
+#include <reel/engine/random/rng.hpp>
 #include <reel/nn/physics/pinn/problem.hpp>
 
 namespace reel::nn {
@@ -20,7 +21,7 @@ void check_condition(const PinnProblem& problem, const Condition& condition) {
       fail("PINN", "a condition needs an axis below {}, got {}.", problem.domain.size(), axis);
     }
     const Interval& side = problem.domain[axis];
-    if (!(side.low <= value && value <= side.high)) {
+    if (std::isnan(value) || value < side.low || value > side.high) {
       fail("PINN", "a condition at {} lies outside the domain, [{}, {}].", value, side.low,
            side.high);
     }
@@ -39,6 +40,18 @@ void check_data(const PinnProblem& problem, const Measurements& data) {
   if (!std::isfinite((sum(data.points) + sum(data.values)).item())) {
     fail("PINN", "needs data that is finite.");
   }
+}
+
+// Whether the region changes along an axis, which makes its edge a boundary in that direction.
+bool region_varies(const PinnProblem& problem, int axis) {
+  if (!problem.region) return false;
+  Rng rng;
+  Tensors x;
+  for (const Interval& side : problem.domain)
+    x.push_back(rng.uniform({1000, 1}, side.low, side.high));
+  const Tensor before = problem.region(x);
+  x[axis] = flip(x[axis]);
+  return any(problem.region(x) != before).item() != 0;
 }
 
 }  // namespace
@@ -80,7 +93,7 @@ void check_problem(const PinnProblem& problem) {
     fail("PINN", "needs a residual, a domain and at least one output.");
   }
   for (const Interval& side : problem.domain) {
-    if (!(side.low < side.high && std::isfinite(side.high - side.low))) {
+    if (side.low >= side.high || !std::isfinite(side.high - side.low)) {
       fail("PINN", "needs finite intervals with low < high, got [{}, {}].", side.low, side.high);
     }
   }
@@ -103,7 +116,7 @@ std::optional<int> time_axis(const PinnProblem& problem) {
         starts |= condition.fixed.size() == 1 && !condition.on_edge;
       }
     }
-    if (starts && !ends) return axis;
+    if (starts && !ends && !region_varies(problem, axis)) return axis;
   }
   return std::nullopt;
 }

@@ -65,7 +65,7 @@ struct PinnProblem {
   std::vector<double> unknowns;            // first guesses for coefficients to be inferred
   std::vector<std::string> unknown_names;  // for messages; may be left out
   // The axis along which training marches. Without data, it defaults to one that has conditions at
-  // its low end only.
+  // its low end only, and along which the region does not change.
   std::optional<int> time;
 };
 

@@ -14,6 +14,7 @@ namespace {
 constexpr Index most_weights = 10000;
 constexpr Index most_points = 1000000;
 constexpr Index most_jacobian_entries = Index{1} << 28;  // 2 GB
+constexpr Index usual_work = Index{1} << 40;             // steps x residuals x weights^2
 constexpr Index time_stages = 10;
 constexpr double rough_fit = 3e-3;  // relative residuals
 constexpr double good_fit = 1e-3;
@@ -59,7 +60,10 @@ class Trainer {
     sizes_ = scaling_.sizes(network_);
     for (const Term& term : terms_) emphasis_.push_back(term.kind == TermKind::condition ? 2 : 1);
     loss_.weigh(sizes_, emphasis_);
-    if (loss_.rows() * flatten_parameters(network_).size() > most_jacobian_entries) {
+    const Index weights = flatten_parameters(network_).size();
+    if (steps_ == 0)
+      steps_ = std::clamp<Index>(usual_work / weights / weights / loss_.rows(), 150, 400);
+    if (loss_.rows() * weights > most_jacobian_entries) {
       fail("PINN", "would need over 2 GB for {} residuals. Use fewer points or weights.",
            loss_.rows());
     }
@@ -67,7 +71,7 @@ class Trainer {
 
   PinnSolution run() {
     PinnSolution solution{.problem = problem_};
-    for (Index step = 1; step <= options_.steps; ++step) {
+    for (Index step = 1; step <= steps_; ++step) {
       const Linearization here = loss_.linearized(network_);
       const double before = sum(square(here.residuals)).item();
       if (!std::isfinite(before)) break;
@@ -79,7 +83,7 @@ class Trainer {
         return loss_.residuals(unflatten_parameters(trial, network_));
       });
       network_ = unflatten_parameters(weights, network_);
-      if (options_.monitor && !options_.monitor({step, options_.steps, after})) {
+      if (options_.monitor && !options_.monitor({step, steps_, after})) {
         solution.doubts.emplace_back("Training was interrupted.");
         break;
       }
@@ -108,7 +112,7 @@ class Trainer {
     if (stage_ < time_stages) return false;
     if (loss < best_.loss) best_ = {network_, loss, step};
     if (loss < 0.9 * milestone_.loss) milestone_ = best_;
-    const bool stalled = step - milestone_.step > std::max<Index>(50, options_.steps / 4);
+    const bool stalled = step - milestone_.step > std::max<Index>(50, steps_ / 4);
     return stalled || std::sqrt(loss) < options_.tolerance;
   }
 
@@ -140,7 +144,7 @@ class Trainer {
       loss_.weigh(sizes_, emphasis_);
       best_ = milestone_ = {};
     }
-    const bool late = 2 * step * time_stages >= stage_ * options_.steps;
+    const bool late = 2 * step * time_stages >= stage_ * steps_;
     if (stage_ < time_stages && (fit < rough_fit || late)) ++stage_;
   }
 
@@ -168,6 +172,7 @@ class Trainer {
 
   const PinnProblem& problem_;
   const PinnOptions& options_;
+  Index steps_ = options_.steps;
   Rng rng_;
   const std::vector<Term> terms_ = terms_of(problem_);
   const Scaling scaling_{problem_, terms_};

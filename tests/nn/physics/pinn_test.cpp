@@ -127,6 +127,15 @@ TEST_CASE("points fall inside a region, or on all of its edge") {
   }
 }
 
+TEST_CASE("an axis that ends at a region's edge is not time") {
+  nn::PinnProblem problem{.domain = {{0, 1}, {0, 1}},
+                          .region = [](At x) { return x[1] - 0.7 - x[0] / 5; },
+                          .conditions = {nn::at(1, 0, value), nn::on_edge(value)}};
+  CHECK_FALSE(nn::time_axis(problem));
+  problem.region = nn::ball({0}, 0.5);
+  CHECK(nn::time_axis(problem) == 1);
+}
+
 TEST_CASE("an unknown coefficient is found, with the error bar of a direct fit") {
   CHECK(nn::solve_pinn(decay(0), small()).unknowns[0].value == doctest::Approx(2).epsilon(1e-5));
 
