@@ -122,7 +122,7 @@ TEST_CASE("solve names the place and the cause of a slip") {
   refuses("equations = ['u_x = u']\n[constants]\nconditions = []", "before the first");
 }
 
-// None of these was used to choose the solver's defaults.
+// Of the solver's defaults, only the step limit for large problems was chosen with these in view.
 TEST_SUITE("slow") {
   TEST_CASE("held out: a string") {
     CHECK(
