@@ -3,6 +3,7 @@
 #include <reel/prob/distributions/discrete.hpp>
 #include <reel/prob/distributions/terms.hpp>
 #include <reel/prob/distributions/variates.hpp>
+#include <tuple>
 
 namespace reel::prob {
 namespace {
@@ -13,6 +14,17 @@ Tensor log_choose(const Tensor& n, const Tensor& k) {
 
 Tensor only_up_to(const Tensor& most, const Tensor& k, const Tensor& log_density) {
   return only_inside(minimum(whole(k), most - k), log_density);
+}
+
+// formula(k, parameters...) for a count k. Its terms grow like k log k and nearly cancel, so it is
+// worked out in float64 whatever the parameters' precision.
+template <std::size_t Count, class Formula>
+Tensor of_count(const Tensor& x, const std::array<Tensor, Count>& parameters,
+                const Formula& formula) {
+  const auto widened = [&](const auto&... each) {
+    return formula(cast(x, DType::float64), cast(each, DType::float64)...);
+  };
+  return cast(std::apply(widened, parameters), parameters[0].dtype());
 }
 
 }  // namespace
@@ -37,9 +49,9 @@ Tensor BernoulliLogit::draw(Rng& rng, const Shape& shape) const {
 }
 
 Tensor Binomial::log_density(const Tensor& x) const {
-  const auto [n, p] = parameters<2>(x);
-  const Tensor k = cast(x, p.dtype());
-  return only_up_to(n, k, log_choose(n, k) + times_log(k, p) + times_log(n - k, 1 - p));
+  return of_count(x, parameters<2>(x), [](const Tensor& k, const Tensor& n, const Tensor& p) {
+    return only_up_to(n, k, log_choose(n, k) + times_log(k, p) + times_log(n - k, 1 - p));
+  });
 }
 Tensor Binomial::draw(Rng& rng, const Shape& shape) const {
   const auto [n, p] = parameters<2>();
@@ -47,9 +59,10 @@ Tensor Binomial::draw(Rng& rng, const Shape& shape) const {
 }
 
 Tensor BinomialLogit::log_density(const Tensor& x) const {
-  const auto [n, log_odds] = parameters<2>(x);
-  const Tensor k = cast(x, n.dtype());
-  return only_up_to(n, k, log_choose(n, k) + k * log_odds - n * softplus(log_odds));
+  return of_count(
+      x, parameters<2>(x), [](const Tensor& k, const Tensor& n, const Tensor& log_odds) {
+        return only_up_to(n, k, log_choose(n, k) + k * log_odds - n * softplus(log_odds));
+      });
 }
 Tensor BinomialLogit::draw(Rng& rng, const Shape& shape) const {
   const auto [n, log_odds] = parameters<2>();
@@ -57,28 +70,28 @@ Tensor BinomialLogit::draw(Rng& rng, const Shape& shape) const {
 }
 
 Tensor Poisson::log_density(const Tensor& x) const {
-  const auto [rate] = parameters<1>(x);
-  const Tensor k = cast(x, rate.dtype());
-  return only_inside(whole(k), times_log(k, rate) - rate - lgamma(k + 1));
+  return of_count(x, parameters<1>(x), [](const Tensor& k, const Tensor& rate) {
+    return only_inside(whole(k), times_log(k, rate) - rate - lgamma(k + 1));
+  });
 }
 Tensor Poisson::draw(Rng& rng, const Shape& shape) const {
   return poisson_variates(rng, parameters<1>()[0], shape);
 }
 
 Tensor PoissonLog::log_density(const Tensor& x) const {
-  const auto [log_rate] = parameters<1>(x);
-  const Tensor k = cast(x, log_rate.dtype());
-  return only_inside(whole(k), k * log_rate - exp(log_rate) - lgamma(k + 1));
+  return of_count(x, parameters<1>(x), [](const Tensor& k, const Tensor& log_rate) {
+    return only_inside(whole(k), k * log_rate - exp(log_rate) - lgamma(k + 1));
+  });
 }
 Tensor PoissonLog::draw(Rng& rng, const Shape& shape) const {
   return poisson_variates(rng, exp(parameters<1>()[0]), shape);
 }
 
 Tensor NegativeBinomial::log_density(const Tensor& x) const {
-  const auto [mean, r] = parameters<2>(x);
-  const Tensor k = cast(x, r.dtype());
-  const Tensor ways = log_rising_factorial(r, k) - lgamma(k + 1);
-  return only_inside(whole(k), ways + times_log(k, mean / (mean + r)) - r * log1p(mean / r));
+  return of_count(x, parameters<2>(x), [](const Tensor& k, const Tensor& mean, const Tensor& r) {
+    const Tensor ways = log_rising_factorial(r, k) - lgamma(k + 1);
+    return only_inside(whole(k), ways + times_log(k, mean / (mean + r)) - r * log1p(mean / r));
+  });
 }
 Tensor NegativeBinomial::draw(Rng& rng, const Shape& shape) const {
   const auto [mean, r] = parameters<2>();

@@ -164,4 +164,10 @@ TEST_CASE("Student's t and the negative binomial reach their limits") {
 }
 
 }  // namespace
+TEST_CASE("large counts keep their digits in float32") {
+  const Tensor count = scalar(1e7, DType::float32);
+  CHECK(close(prob::Poisson(count).log_density(count), -8.977986, 1e-5));
+  CHECK(close(prob::Binomial(count, 0.5).log_density(count / 2), -8.284839, 1e-5));
+}
+
 }  // namespace reel::prob
