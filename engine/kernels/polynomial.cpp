@@ -10,7 +10,9 @@ HWY_BEFORE_NAMESPACE();
 namespace reel::kernels::HWY_NAMESPACE {
 namespace {
 
-// total += coefficient * (the product of `Factors` inputs), for each vector of a run.
+// total += coefficient * (the product of `Factors` inputs), for each vector of a run. The product
+// is rounded before it is added, as in eager code: a fused multiply-add would leave a a - b b
+// slightly negative at a = b, and its root a NaN.
 template <int Factors, class D, std::size_t Count>
 HWY_INLINE void add_term(D tag, hn::Vec<D> coefficient, const void* const* inputs, Index start,
                          std::array<hn::Vec<D>, Count>& totals) {
@@ -23,13 +25,8 @@ HWY_INLINE void add_term(D tag, hn::Vec<D> coefficient, const void* const* input
     const std::size_t at = v * hn::MaxLanes(tag);
     hn::Vec<D> product = coefficient;
     REEL_UNROLL
-    for (int f = 0; f + 1 < Factors; ++f)
-      product = hn::Mul(product, hn::LoadU(tag, factors[f] + at));
-    if constexpr (Factors == 0) {
-      totals[v] = hn::Add(totals[v], product);
-    } else {
-      totals[v] = hn::MulAdd(product, hn::LoadU(tag, factors[Factors - 1] + at), totals[v]);
-    }
+    for (int f = 0; f < Factors; ++f) product = hn::Mul(product, hn::LoadU(tag, factors[f] + at));
+    totals[v] = hn::Add(totals[v], product);
   }
 }
 

@@ -71,6 +71,15 @@ TEST_CASE("state that is only written may come in any layout") {
   CHECK(close(state, 2 * arange(1000)));
 }
 
+TEST_CASE("products that cancel exactly in eager code also do when compiled") {
+  on_every_target([&] {
+    for (const Index length : {5, 400}) {
+      const Tensor x = Rng(1).normal({length});
+      CHECK(close(compile([](In a, In b) { return sqrt(a * a - b * b); })(x, x), 0, 0));
+    }
+  });
+}
+
 TEST_CASE("new shapes and settings record again, into a bounded cache") {
   const auto scale = compile([](In x, double factor) { return factor * x; });
   CHECK(close(scale(ones({2}), 3), 3));
