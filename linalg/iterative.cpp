@@ -164,7 +164,7 @@ Tensor newton_root(const Map& residual, const Linearised& jacobian, Tensor x,
                    NewtonOptions options) {
   double size = 0;
   const auto propose = [&](const Tensor& at) {
-    const Tensor value = residual(at);
+    Tensor value = residual(at);
     size = length(value);
     if (!std::isfinite(size)) return value;
     const Map times = [&](const Tensor& direction) { return jacobian(at, direction); };
