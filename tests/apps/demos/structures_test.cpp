@@ -26,6 +26,12 @@ TEST_SUITE("slow") {
           0.2 * result.number("metrics.boxed_constant_velocity_error"));
     CHECK(result.number("metrics.recordings") <= 16);
   }
+
+  TEST_CASE("fold beats a baseline that cannot see the sequence") {
+    const ProgramResult result = run_reel({"demo", "fold", "--json", "--seed", "101"});
+    CHECK(result.number("metrics.distance_mae") < result.number("metrics.blind_distance_mae"));
+    CHECK(result.number("metrics.rmsd") < result.number("metrics.blind_rmsd"));
+  }
 }
 
 }  // namespace reel::testing
