@@ -111,7 +111,7 @@ void run_dynamics(Demo& demo, const Task& task, const nn::Energy& energy, double
   const Tensor potential = motion.potential - select(motion.potential, 0, 0);
   const Tensor total = potential + motion.kinetic;
   demo.metric("energy_drift", max(abs(total)) / mean(motion.kinetic),
-              "the largest change in total energy, over the mean kinetic energy");
+              "of the mean kinetic energy, at most");
   demo.report.plot("Molecular dynamics", "step", "change in energy")
       .history(motion.kinetic, "kinetic")
       .history(potential, "potential")
