@@ -43,7 +43,8 @@ SurrogateIndices sobol_indices(Surrogate method, const Inputs& inputs, const Ten
   if (y.size() < 2 * fold_count) {
     fail("sobol_indices", "needs {} runs that succeeded, got {}.", 2 * fold_count, y.size());
   }
-  if (!(options.confidence > 0 && options.confidence < 1)) {
+  const bool is_probability = options.confidence > 0 && options.confidence < 1;
+  if (!is_probability) {
     fail("sobol_indices", "needs a confidence between 0 and 1, got {}.", options.confidence);
   }
   if ((max(y) == min(y)).item() != 0) {

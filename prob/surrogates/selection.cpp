@@ -10,7 +10,8 @@ namespace {
 
 constexpr std::size_t most_candidates = 5200;  // every pair of 100 inputs
 constexpr Index most_terms = 300;
-constexpr double exact = 1e-24;  // a share of the variance that is only rounding
+constexpr double exact = 1e-24;        // a share of the variance that is only rounding
+constexpr double good_enough = 1e-12;  // a share that is not worth a higher degree
 
 using Terms = std::vector<Term>;
 
@@ -94,7 +95,7 @@ class GrowingFit {
 struct Selection {
   Terms terms{Term{}};
   double cost = HUGE_VAL;
-  bool is_exact = false;
+  double error = 1;  // by leave-one-out, as a share of the variance
 };
 
 // The cost is the log of the leave-one-out error, plus what luck alone would have taken off it: the
@@ -105,24 +106,23 @@ Selection pursue(const Terms& candidates, const Tensor& columns, const Tensor& y
   const Tensor handicaps = norm(columns, 1) * sqrt(1 + log(tensor(rivals))) + 1e-300;
   GrowingFit fit(y);
   const double variance = fit.leave_one_out_error();
-  Selection now{.cost = std::log(variance), .is_exact = variance == 0}, best = now;
+  Selection now{.cost = 0, .error = variance > 0 ? 1.0 : 0}, best = now;
   std::vector<bool> tried(candidates.size());
   double luck = 0;
-  while (!best.is_exact && now.terms.size() < 2 * best.terms.size() + 10) {
+  while (best.error > exact && now.terms.size() < 2 * best.terms.size() + 10) {
     const Tensor likeness = abs(matmul(columns, fit.residual())) / handicaps;
     const Index before = std::ssize(now.terms);
     const Index wanted = std::min(limit, before + 1 + before / 10);  // several, to save passes
     for (const Index j : argsort(-likeness).to_vector<Index>()) {
       const auto k = static_cast<double>(now.terms.size());
-      if (std::ssize(now.terms) >= wanted || best.is_exact) break;
+      if (std::ssize(now.terms) >= wanted || best.error <= exact) break;
       if (tried[j]) continue;
       tried[j] = true;
       if (!fit.add(select(columns, 0, j))) continue;
       now.terms.push_back(candidates[j]);
       luck += 2 * std::log(std::max(rivals[j] / k, 1.0)) / (static_cast<double>(rows) - k);
-      const double error = std::max(fit.leave_one_out_error(), exact * variance);
-      now.cost = std::log(error) + luck;
-      now.is_exact = error == exact * variance;
+      now.error = std::max(fit.leave_one_out_error() / variance, exact);
+      now.cost = std::log(now.error) + luck;
       if (now.cost < best.cost) best = now;
     }
     if (std::ssize(now.terms) == before) break;
@@ -138,7 +138,7 @@ std::vector<Term> select_terms(const OrthonormalPolynomials& polynomials, const 
   Selection best;
   for (Index degree = 1, idle = 0; degree < polynomials.a.shape(0) && idle < 3; ++degree) {
     const Terms candidates = candidates_to(degree, highest, best.terms);
-    if (candidates.empty() || best.is_exact) break;
+    if (candidates.empty() || best.error <= good_enough) break;
     Selection found = pursue(candidates, polynomials(candidates, x), y);
     idle = found.cost < best.cost - 0.02 ? 0 : idle + 1;
     if (found.cost < best.cost) best = std::move(found);
