@@ -15,6 +15,8 @@
 #include <reel/prob/latent/pca.hpp>
 #include <reel/prob/latent/ppca.hpp>
 #include <reel/prob/mcmc/sampler.hpp>
+#include <reel/prob/optimization/acquisition.hpp>
+#include <reel/prob/optimization/optimizer.hpp>
 #include <reel/prob/regression/cross_validation.hpp>
 #include <reel/prob/regression/distances.hpp>
 #include <reel/prob/regression/ensemble.hpp>
@@ -26,6 +28,7 @@
 #include <reel/prob/sensitivity/propagation.hpp>
 #include <reel/prob/sensitivity/screening.hpp>
 #include <reel/prob/sensitivity/sobol.hpp>
+#include <reel/prob/surrogates/indices.hpp>
 #include <reel/prob/variational/bayesian_network.hpp>
 #include <reel/prob/variational/laplace.hpp>
 #include <reel/prob/variational/vae.hpp>
