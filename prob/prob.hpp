@@ -4,6 +4,10 @@
 #include <reel/nn/nn.hpp>
 #include <reel/prob/distributions/continuous.hpp>
 #include <reel/prob/distributions/multivariate.hpp>
+#include <reel/prob/generative/diffusion.hpp>
+#include <reel/prob/generative/flow.hpp>
+#include <reel/prob/generative/gan.hpp>
+#include <reel/prob/generative/two_sample.hpp>
 #include <reel/prob/gp/gaussian_process.hpp>
 #include <reel/prob/gp/kernel_choice.hpp>
 #include <reel/prob/gp/marginal_likelihood.hpp>
