@@ -7,6 +7,7 @@
 #include <reel/prob/generative/diffusion.hpp>
 #include <reel/prob/generative/flow.hpp>
 #include <reel/prob/generative/gan.hpp>
+#include <reel/prob/generative/language_model.hpp>
 #include <reel/prob/generative/two_sample.hpp>
 #include <reel/prob/gp/gaussian_process.hpp>
 #include <reel/prob/gp/kernel_choice.hpp>

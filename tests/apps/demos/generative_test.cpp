@@ -12,6 +12,11 @@ TEST_SUITE("slow") {
     CHECK(result.number("metrics.agreement_at_guidance_1") > 0.35);
     CHECK(result.number("metrics.agreement_at_guidance_3") > 0.75);
   }
+
+  TEST_CASE("the transformer translates unseen arithmetic") {
+    const ProgramResult result = run_reel({"demo", "language", "--json", "--no-report"});
+    CHECK(result.number("metrics.exact_match") >= 0.95);
+  }
 }
 
 }  // namespace reel::testing
