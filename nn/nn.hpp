@@ -32,6 +32,7 @@
 #include <reel/nn/physics/particles.hpp>
 #include <reel/nn/physics/pinn.hpp>
 #include <reel/nn/physics/structure.hpp>
+#include <reel/nn/train/contrastive.hpp>
 #include <reel/nn/train/ensemble.hpp>
 #include <reel/nn/train/losses.hpp>
 #include <reel/nn/train/metrics.hpp>

@@ -17,6 +17,12 @@ TEST_SUITE("slow") {
     const ProgramResult result = run_reel({"demo", "language", "--json", "--no-report"});
     CHECK(result.number("metrics.exact_match") >= 0.95);
   }
+
+  TEST_CASE("either view of a new object finds the other") {
+    const ProgramResult result = run_reel({"demo", "contrastive", "--json", "--no-report"});
+    CHECK(result.number("metrics.retrieval_accuracy") > 0.85);
+    CHECK(result.number("metrics.reverse_accuracy") > 0.85);
+  }
 }
 
 }  // namespace reel::testing
