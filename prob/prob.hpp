@@ -28,6 +28,7 @@
 #include <reel/prob/regression/linear.hpp>
 #include <reel/prob/regression/logistic.hpp>
 #include <reel/prob/regression/nonlinear.hpp>
+#include <reel/prob/reinforcement/policy_gradient.hpp>
 #include <reel/prob/sensitivity/local.hpp>
 #include <reel/prob/sensitivity/morris.hpp>
 #include <reel/prob/sensitivity/propagation.hpp>

@@ -23,6 +23,11 @@ TEST_SUITE("slow") {
     CHECK(result.number("metrics.retrieval_accuracy") > 0.85);
     CHECK(result.number("metrics.reverse_accuracy") > 0.85);
   }
+
+  TEST_CASE("policy gradient balances the pole") {
+    const ProgramResult result = run_reel({"demo", "cartpole", "--json", "--no-report"});
+    CHECK(result.number("metrics.mean_return") >= 475);
+  }
 }
 
 }  // namespace reel::testing
