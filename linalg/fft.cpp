@@ -9,14 +9,14 @@ namespace {
 
 class FourierOp : public Op {
  public:
-  FourierOp(Index samples, int axis) : length(samples), along(axis) {}
+  FourierOp(Index samples, int axis) : length_(samples), along_(axis) {}
   std::optional<std::string> settings() const override {
-    return fmt::format("length {}, axis {}", length, along);
+    return fmt::format("length {}, axis {}", length_, along_);
   }
   Splits splits(const Types& inputs, const Types& outputs) const override {
     Splits splits;
     for (int axis = 0; axis < std::min(inputs[0].shape.rank(), outputs[0].shape.rank()); ++axis) {
-      if (axis != along) splits.push_back({{axis}, {axis}});
+      if (axis != along_) splits.push_back({{axis}, {axis}});
     }
     return splits;
   }
@@ -25,29 +25,29 @@ class FourierOp : public Op {
   // In the inverse, frequency k counts 2 / n, for itself and -k; but 0 and n / 2 are their own
   // twins.
   Tensor weights_for(const Tensor& spectrum) const {
-    std::vector<double> counts(length / 2 + 1, 2);
+    std::vector<double> counts(length_ / 2 + 1, 2);
     counts.front() = 1;
-    if (length % 2 == 0) counts.back() = 1;
-    const Shape shape = Shape::filled(spectrum.rank(), 1).with(along, std::ssize(counts));
-    return cast(tensor(counts, shape) / length, spectrum.dtype());
+    if (length_ % 2 == 0) counts.back() = 1;
+    const Shape shape = Shape::filled(spectrum.rank(), 1).with(along_, std::ssize(counts));
+    return cast(tensor(counts, shape) / length_, spectrum.dtype());
   }
 
-  Index length;
-  int along;
+  Index length_;
+  int along_;
 };
 
 struct Rfft final : FourierOp {
   using FourierOp::FourierOp;
   std::string_view name() const override { return "rfft"; }
   Types shape_rule(const Tensors& inputs) const override {
-    const Shape bins = inputs[0].shape().with(along, length / 2 + 1);
+    const Shape bins = inputs[0].shape().with(along_, length_ / 2 + 1);
     return {{inputs[0].dtype(), bins.inserted(bins.rank(), 2)}};
   }
   void run(Views inputs, Views outputs) const override {
-    fourier_transform(inputs[0], outputs[0], along, false);
+    fourier_transform(inputs[0], outputs[0], along_, false);
   }
   Tensors backward(const Backward& step) const override {
-    return {irfft(step.gradient() / weights_for(step.gradient()), length, along)};
+    return {irfft(step.gradient() / weights_for(step.gradient()), length_, along_)};
   }
 };
 
@@ -56,13 +56,14 @@ struct Irfft final : FourierOp {
   std::string_view name() const override { return "irfft"; }
   Types shape_rule(const Tensors& inputs) const override {
     const Tensor& spectrum = inputs[0];
-    return {{spectrum.dtype(), spectrum.shape().without(spectrum.rank() - 1).with(along, length)}};
+    return {
+        {spectrum.dtype(), spectrum.shape().without(spectrum.rank() - 1).with(along_, length_)}};
   }
   void run(Views inputs, Views outputs) const override {
-    fourier_transform(outputs[0], inputs[0], along, true);
+    fourier_transform(outputs[0], inputs[0], along_, true);
   }
   Tensors backward(const Backward& step) const override {
-    return {rfft(step.gradient(), along) * weights_for(step.inputs[0])};
+    return {rfft(step.gradient(), along_) * weights_for(step.inputs[0])};
   }
 };
 

@@ -119,7 +119,7 @@ Distribution mixture(const Formula& call, const Scope& scope) {
 Distribution truncated(const Formula& call, const Scope& scope) {
   using enum Support::Kind;
   const Untaped untaped;  // all of it is constant, and which bounds are finite picks the support
-  const Distribution whole = part_of(call, 0, scope);
+  Distribution whole = part_of(call, 0, scope);
   const Support own = whole->support();
   Tensor low = evaluate(call.operands[1], scope);
   Tensor high = evaluate(call.operands[2], scope);
@@ -134,7 +134,7 @@ Distribution truncated(const Formula& call, const Scope& scope) {
 }
 
 Distribution ordered(const Formula& call, const Scope& scope) {
-  const Distribution whole = part_of(call, 0, scope);
+  Distribution whole = part_of(call, 0, scope);
   if (whole->support().kind != Support::Kind::real)
     call.operands[0].span.refuse("ordered needs a distribution on all real numbers.");
   return shared(Restricted(whole, {Support::Kind::ordered}));
