@@ -51,9 +51,13 @@ struct Totals {
   Tensors masks;
 
   void add(Index slot, const Tensor& gradient, const Tensor& mask) {
-    const bool first = !gradients[slot].defined();
-    gradients[slot] = first ? gradient : gradients[slot] + gradient;
-    masks[slot] = first ? mask : merge_masks(masks[slot], mask);
+    if (!gradients[slot].defined()) {
+      gradients[slot] = gradient;
+      masks[slot] = mask;
+    } else {
+      gradients[slot] += gradient;
+      if (masks[slot].defined()) masks[slot] = merge_masks(masks[slot], mask);
+    }
   }
 };
 

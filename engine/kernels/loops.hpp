@@ -19,7 +19,7 @@ using Loop = void (*)(Index count, void* output, const void* const* inputs);
 #define REEL_FOR_EACH_MATH_LOOP(LOOP)                                                           \
   LOOP(exp) LOOP(expm1) LOOP(log) LOOP(log1p) LOOP(pow) LOOP(sin) LOOP(cos) LOOP(tan)           \
   LOOP(asin) LOOP(acos) LOOP(atan) LOOP(atan2) LOOP(tanh) LOOP(erf) LOOP(erfc) LOOP(lgamma)     \
-  LOOP(sigmoid) LOOP(softplus)
+  LOOP(sigmoid) LOOP(softplus) LOOP(sinh) LOOP(cosh) LOOP(atanh)
 // clang-format on
 
 #define REEL_DECLARE_LOOP(name) Loop name(DType dtype);

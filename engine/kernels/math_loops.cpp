@@ -1,4 +1,4 @@
-// Elementary functions on vectors: SLEEF's, which are within 1 ULP (erfc 1.5), and three built
+// Elementary functions on vectors: SLEEF's, which are within 1 ULP (erfc 1.5), and a few built
 // here.
 #include <numbers>
 #include <reel/engine/kernels/loops.hpp>
@@ -65,10 +65,55 @@ HWY_INLINE Vector<T> tanh_of(Vector<T> x) {
   return hn::CopySignToAbs(quotient, x);
 }
 
+// exp x for x <= 0, inline because a call would make its caller reload all of its constants.
+// With x = n log 2 + r, it is 2^n times the Taylor series of exp r.
+template <class T>
+HWY_INLINE Vector<T> exp_of_negative(Vector<T> x) {
+  constexpr bool single = std::is_same_v<T, float>;
+  constexpr int mantissa_bits = std::numeric_limits<T>::digits - 1;
+  constexpr T shifter = single ? 0x1.8p23 : 0x1.8p52;
+  constexpr T log2_high = single ? 0x1.62ep-1 : 0x1.62e42feep-1;  // n times it is exact
+  constexpr auto log2_low = static_cast<T>(std::numbers::ln2_v<long double> - log2_high);
+  constexpr auto series = [] {
+    std::array<T, single ? 8 : 14> terms{1};
+    for (std::size_t k = 1; k < terms.size(); ++k) terms[k] = terms[k - 1] / static_cast<T>(k);
+    return terms;
+  }();
+  const hn::RebindToSigned<Tag<T>> bits;
+  const Vector<T> least = splat(T{single ? -110 : -750});
+  const Vector<T> clamped = hn::IfThenElse(hn::Lt(x, least), least, x);  // keeps NaN
+  const Vector<T> shifted = hn::MulAdd(clamped, splat(std::numbers::log2e_v<T>), splat(shifter));
+  const Vector<T> n = hn::Sub(shifted, splat(shifter));
+  const Vector<T> r =
+      hn::NegMulAdd(n, splat(log2_low), hn::NegMulAdd(n, splat(log2_high), clamped));
+  // 2^(n + 64) is never subnormal, so it can be built from its bits.
+  const auto exponent = hn::ShiftLeft<mantissa_bits>(hn::BitCast(bits, shifted));
+  const Vector<T> power =
+      hn::BitCast(Tag<T>(), hn::Add(hn::BitCast(bits, splat(T{0x1p64})), exponent));
+  return hn::Mul(hn::Mul(horner(r, series), power), splat(T{0x1p-64}));
+}
+
+// With m = exp(|x| / 2) - 1, sinh(|x| / 2) = (m + m / (m + 1)) / 2, which does not cancel near 0.
+// Going through the half angle overflows only when the result does.
+template <class T>
+HWY_INLINE Vector<T> sinh_of(Vector<T> x) {
+  const Vector<T> m = sleef::expm1(hn::Mul(hn::Abs(x), splat(T{0.5})));
+  const Vector<T> inverse = hn::Div(splat(T{1}), hn::Add(m, splat(T{1})));
+  const Vector<T> half_sinh = hn::Mul(hn::Mul(m, splat(T{0.5})), hn::Add(splat(T{1}), inverse));
+  return hn::CopySignToAbs(hn::Mul(half_sinh, hn::Add(hn::Add(m, splat(T{1})), inverse)), x);
+}
+
+template <class T>
+HWY_INLINE Vector<T> cosh_of(Vector<T> x) {
+  const Vector<T> root = sleef::exp(hn::Mul(hn::Abs(x), splat(T{0.5})));
+  const Vector<T> half = hn::Mul(hn::Mul(root, splat(T{0.5})), root);
+  return hn::Add(half, hn::Div(splat(T{0.25}), half));
+}
+
 // With e = exp(-|x|), which cannot overflow: 1 / (1 + e) for x >= 0, and e / (1 + e) below.
 template <class T>
 HWY_INLINE Vector<T> sigmoid_of(Vector<T> x) {
-  const Vector<T> e = sleef::exp(hn::Neg(hn::Abs(x)));
+  const Vector<T> e = exp_of_negative<T>(hn::Neg(hn::Abs(x)));
   const Vector<T> one = splat(T{1});
   return hn::Div(hn::IfThenElse(hn::Lt(x, splat(T{0})), e, one), hn::Add(one, e));
 }
@@ -86,7 +131,7 @@ HWY_INLINE Vector<T> softplus_of(Vector<T> x) {
     }
     return terms;
   }();
-  const Vector<T> e = sleef::exp(hn::Neg(hn::Abs(x)));
+  const Vector<T> e = exp_of_negative<T>(hn::Neg(hn::Abs(x)));
   const Vector<T> t = hn::Div(e, hn::MulAdd(e, splat(T{0.5}), splat(T{1})));  // 2 s
   const Vector<T> t2 = hn::Mul(t, t);
   const Vector<T> t4 = hn::Mul(t2, t2);
@@ -133,6 +178,9 @@ REEL_MATH(tan, 1, sleef::tan(x))
 REEL_MATH(asin, 1, sleef::asin(x))
 REEL_MATH(acos, 1, sleef::acos(x))
 REEL_MATH(atan, 1, sleef::atan(x))
+REEL_MATH(sinh, 1, sinh_of<T>(x))
+REEL_MATH(cosh, 1, cosh_of<T>(x))
+REEL_MATH(atanh, 1, sleef::atanh(x))
 REEL_MATH(erf, 1, sleef::erf(x))
 REEL_MATH(erfc, 1, sleef::erfc(x))
 REEL_MATH(lgamma, 1, sleef::lgamma(x))

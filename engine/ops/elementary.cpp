@@ -99,13 +99,13 @@ struct Tanh {
 
 struct Sinh {
   static constexpr std::string_view name = "sinh";
-  static double value(double x) { return std::sinh(x); }
+  static constexpr auto kernel = kernels::sinh;
   static Tensor slope(In x, In /*y*/) { return cosh(x); }
 };
 
 struct Cosh {
   static constexpr std::string_view name = "cosh";
-  static double value(double x) { return std::cosh(x); }
+  static constexpr auto kernel = kernels::cosh;
   static Tensor slope(In x, In /*y*/) { return sinh(x); }
 };
 
@@ -125,7 +125,7 @@ struct Acosh {
 
 struct Atanh {
   static constexpr std::string_view name = "atanh";
-  static double value(double x) { return std::atanh(x); }
+  static constexpr auto kernel = kernels::atanh;
   static Tensor slope(In x, In /*y*/) { return 1 / ((1 - x) * (1 + x)); }
 };
 

@@ -1,15 +1,35 @@
 #include <reel/engine/kernels/strips.hpp>
+#include <reel/engine/kernels/threads.hpp>
 #include <reel/engine/ops/elementwise.hpp>
 
 namespace reel {
 
 Types ElementwiseOp::shape_rule(const Tensors& inputs) const {
-  Type result{result_dtype(inputs.back().dtype()), inputs[0].shape()};
-  for (std::size_t i = 1; i < inputs.size(); ++i) {
-    if (inputs[i].shape() == result.shape) continue;
-    result.shape = broadcast_shapes(name(), result.shape, inputs[i].shape());
+  Types types(1, inputs[0].type());
+  auto& [dtype, shape] = types[0];
+  dtype = result_dtype(inputs.back().dtype());
+  for (const Tensor& input : std::span(inputs).subspan(1)) {
+    if (input.shape() != shape) shape = broadcast_shapes(name(), shape, input.shape());
   }
-  return {result};
+  return types;
+}
+
+// On a small tensor, setting up the general kernel costs more than the loop. So if every input is
+// dense and none is broadcast, the loop is called at once.
+Tensors ElementwiseOp::evaluate(const Tensors& inputs, const Types& types) const {
+  const Index count = types[0].shape.elements();
+  std::array<const void*, 3> data;
+  if (count >= kernels::parallel_work || inputs.size() > data.size())
+    return Op::evaluate(inputs, types);
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const View& view = inputs[i].contents().view;
+    if (view.shape.elements() != count || !view.is_dense()) return Op::evaluate(inputs, types);
+    data[i] = view.data;
+  }
+  Tensors outputs(1);
+  outputs[0] = Tensor::allocate(types[0]);
+  loop(inputs.back().dtype(), types[0].dtype)(count, outputs[0].contents().view.data, data.data());
+  return outputs;
 }
 
 void ElementwiseOp::run(Views inputs, Views outputs) const {

@@ -32,6 +32,7 @@ class ElementwiseOp : public Op {
 
   Types shape_rule(const Tensors& inputs) const override;
   void run(Views inputs, Views outputs) const override;
+  Tensors evaluate(const Tensors& inputs, const Types& types) const override;
   Splits splits(const Types& inputs, const Types& outputs) const override;
   bool accepts_strides() const override { return true; }
   Masking masking() const override { return Masking::in_place; }

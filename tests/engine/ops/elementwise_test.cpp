@@ -185,6 +185,29 @@ TEST_CASE("softplus keeps its digits far from zero") {
   CHECK(close(grad(grad([](In at) { return softplus(at); }))(scalar(0, DType::float32)), 0.25));
 }
 
+TEST_CASE("functions built on exp keep their digits over their whole range") {
+  const std::vector<Unary> ops = {
+      {"sigmoid", sigmoid, [](double x) { return std::exp(x) / (1 + std::exp(x)); }, -700, 30},
+      {"softplus", softplus, [](double x) { return std::log1p(std::exp(x)); }, -700, 30},
+      {"sinh", sinh, std::sinh, -710, 710},
+      {"cosh", cosh, std::cosh, -710, 710}};
+  on_every_target([&] {
+    for (const Unary& unary : ops) {
+      CAPTURE(std::string(unary.name));
+      for (const DType dtype : {DType::float32, DType::float64}) {
+        const bool single = dtype == DType::float32;
+        const Tensor wide = linspace(unary.low, unary.high, 2000) / (single ? 8.1 : 1);
+        const Tensor x = cast(concat({wide, wide * 1e-3, wide * 1e-12}), dtype);
+        std::vector<double> exact = x.to_vector();
+        for (double& value : exact) value = unary.reference(value);
+        CHECK(close(unary.op(x) / tensor(exact), 1, single ? 4e-7 : 8e-16));
+      }
+    }
+    CHECK(close(sigmoid(tensor({-infinity, -1e9, 1e9})), tensor({0, 0, 1}), 0));
+    CHECK(close(sinh(tensor({-infinity, 0, 1e9})), tensor({-infinity, 0, infinity}), 0));
+  });
+}
+
 TEST_CASE("a NaN wins on either side of maximum and minimum") {
   on_every_target([] {
     CHECK(close(maximum(tensor({nan, 1}), tensor({1, nan})), nan));
