@@ -52,7 +52,7 @@ TEST_CASE("NIST's certified values, to 6 digits and their standard errors to 4")
   if (!path) return;
   const Json problems = Json::parse(contents_of(*path));
   for (const auto& item : problems.items()) {
-    const std::string name = item.key();
+    const std::string& name = item.key();
     const Json& problem = item.value();
     INFO(name);
     const std::string data = reference_data("nist/" + name + ".csv").value();

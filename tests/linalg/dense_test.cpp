@@ -110,9 +110,10 @@ TEST_CASE("large factors have the same bits on any number of threads") {
 TEST_CASE("the gradient of log det is symmetric, and the same by every route") {
   const Tensor a = matrix({{4, 1}, {1, 3}});
   const Tensor expected = matrix({{3, -1}, {-1, 4}}) / 11;
-  CHECK(close(grad([](auto x) { return cholesky_log_determinant(cholesky(x)); }, a), expected));
+  CHECK(close(grad([](const Tensor& x) { return cholesky_log_determinant(cholesky(x)); }, a),
+              expected));
   CHECK(close(grad(log_determinant, a), expected));
-  CHECK(close(grad([](auto x) { return sum(log(eigh(x).values)); }, a), expected));
+  CHECK(close(grad([](const Tensor& x) { return sum(log(eigh(x).values)); }, a), expected));
 }
 
 TEST_CASE("repeated values give the right gradient or an error, never a wrong one") {
@@ -123,7 +124,8 @@ TEST_CASE("repeated values give the right gradient or an error, never a wrong on
   const Tensor repeats = diagonal_matrix(tensor({1, 1, 2, 3}));
   CHECK(close(grad(frobenius, repeats), repeats / std::sqrt(15)));
   CHECK(fails_with([&] { hessian(frobenius, repeats); }, {"no derivative"}));
-  CHECK(close(grad([](auto a) { return sum(log(eigh(a).values)); }, 2 * eye(2)), eye(2) / 2));
+  CHECK(close(grad([](const Tensor& a) { return sum(log(eigh(a).values)); }, 2 * eye(2)),
+              eye(2) / 2));
 
   const auto corner = [](const Tensor& a, bool logarithm) {
     const auto [values, v] = eigh(a);

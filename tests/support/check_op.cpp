@@ -32,18 +32,18 @@ Verdict check_here(const ListFunction& function, const Tensors& inputs, const Te
 
   const auto eager = [&](const Tensors& at) { return values_and_gradients(function, at); };
   const auto compiled = compile_closure(eager);
-  Tensors scattered;
-  for (const Tensor& input : inputs) scattered.push_back(strided(input));
-  const auto scatter_inside = compile_closure([&](Tensors at) {
-    for (Tensor& input : at) input = strided(input);
+  const auto scattered = [&](const Tensors& given) {
+    Tensors at;
+    for (const Tensor& input : given) at.push_back(strided(input));
     return eager(at);
-  });
+  };
+  const auto scatter_inside = compile_closure(scattered);
   Tensors single = inputs;
   update_parameters(single, [](const Tensor& x, std::size_t) { return cast(x, DType::float32); });
 
   Verdict verdict = agree("eager", eager(inputs), expected, 1e-11);
   if (verdict) verdict = agree("compiled", compiled(inputs), expected, 1e-11);
-  if (verdict) verdict = agree("strided", eager(scattered), expected, 1e-11);
+  if (verdict) verdict = agree("strided", scattered(inputs), expected, 1e-11);
   if (verdict) verdict = agree("strided and compiled", scatter_inside(inputs), expected, 1e-11);
   if (verdict && options.float32) verdict = agree("float32", eager(single), expected, 2e-4);
   if (verdict && options.float32)

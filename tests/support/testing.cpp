@@ -12,7 +12,7 @@ namespace {
 
 // Undoes a setting even if a test throws.
 template <class Undo>
-std::shared_ptr<void> on_leaving(Undo undo) {
+std::shared_ptr<void> on_leaving(const Undo& undo) {
   return {nullptr, [undo](void* /*nothing*/) { undo(); }};
 }
 

@@ -73,8 +73,8 @@ TEST_CASE("every continuous prior integrates to 1 over its free coordinate") {
 TEST_CASE("every kind of line compiles, to the gradient that it has op by op") {
   for (const char* text :
        {"p ~ beta(1, 1); k ~ binomial(3, p); k > 0 ~ bernoulli(p)",
-        "p ~ cauchy(0, 1); k ~ binomial_logit(u, p); k > 0 ~ bernoulli_logit(p); k ~ "
-        "poisson_log(p)",
+        "p ~ cauchy(0, 1); k ~ binomial_logit(u, p); k > 0 ~ bernoulli_logit(p)",
+        "p ~ cauchy(0, 1); k ~ poisson_log(p)",
         "m ~ half_flat(); d ~ half_normal(5); k ~ negative_binomial(m, d); k ~ poisson(m*x)",
         "p[g] ~ dirichlet(2); g ~ categorical(p)",
         "a ~ flat(); b ~ flat(); g ~ categorical_logit(list(0, a, b*x))",

@@ -36,7 +36,7 @@ class Generator {
 
   Tensor operand() {
     const Tensors all{any(), any(), any(), inputs_.column, inputs_.bias, inputs_.number};
-    const Tensor chosen = all[pick(all.size())];
+    const Tensor& chosen = all[pick(all.size())];
     return pick(4) == 0 ? broadcast_to(chosen, inputs_.x.shape()) : chosen;
   }
 
