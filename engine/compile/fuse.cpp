@@ -129,6 +129,7 @@ class Group {
 
 void fuse(Graph& graph) {
   unroll(graph);
+  share_multiples(graph);
   merge_sums(graph);
   merge_products(graph);
   merge_arithmetic(graph);

@@ -52,12 +52,10 @@ class ArithmeticMerger {
     return {{1, {value}}};
   }
 
-  // A value's own form, if using it repeats no work. Scaling by a power of two is free and exact.
+  // A value's own form, if using it repeats no work. Scaling is free: every term has a coefficient.
   Form opened(int value) const {
     const Form& form = forms_[value];
-    int exponent = 0;
-    const bool free =
-        is_scaling(form) && std::abs(std::frexp(form[0].coefficient, &exponent)) == 0.5;
+    const bool free = is_scaling(form);
     const bool own = uses_[value] == 1 && graph_.shape(value) == graph_.shape(result_);
     return !form.empty() && (free || own) ? form : stored(value);
   }

@@ -8,6 +8,7 @@
 #include <reel/engine/kernels/gemm.hpp>
 #include <reel/engine/ops/arithmetic_rules.hpp>
 #include <reel/engine/ops/matmul.hpp>
+#include <reel/engine/ops/view_rules.hpp>
 #include <reel/engine/ops/views.hpp>
 
 namespace reel::compiler {
@@ -70,6 +71,41 @@ class ProductMerger {
 
   Index depth_of(int left) const { return graph_.shape(left)[graph_.shape(left).rank() - 1]; }
 
+  template <class Kind>
+  const Step* made_by(int value) const {
+    const int producer = value < std::ssize(producers_) ? producers_[value] : -1;
+    return producer >= 0 && steps_[producer].as<Kind>() ? &steps_[producer] : nullptr;
+  }
+
+  int emit(const OpPointer& op, const Ids& inputs, Type type) {
+    graph_.steps.push_back({op, inputs, {graph_.add_value(type)}});
+    return graph_.steps.back().outputs[0];
+  }
+
+  // A' G + B' (c G) = (A + c B)' G, which saves a product in the gradient of a weight.
+  void factor_out(Ids& operands) {
+    for (std::size_t j = 0; j + 1 < operands.size(); j += 2) {
+      const Step* scaled = made_by<Elementwise<Multiply>>(operands[j + 1]);
+      const Step* b = made_by<Transpose>(operands[j]);
+      if (!scaled || !b || !graph_.number(scaled->inputs[1]) ||
+          graph_.shape(operands[j]).rank() != 2 || graph_.shape(scaled->inputs[1]).rank() > 2)
+        continue;
+      for (std::size_t i = 0; i + 1 < operands.size(); i += 2) {
+        const Step* a = made_by<Transpose>(operands[i]);
+        if (!a || operands[i + 1] != scaled->inputs[0] ||
+            graph_.shape(operands[i]) != graph_.shape(operands[j]))
+          continue;
+        const Type type = graph_.values[a->inputs[0]].type;
+        const int term = emit(scaled->op, {b->inputs[0], scaled->inputs[1]}, type);
+        const int total = emit(the_op<Elementwise<Add>>(), {a->inputs[0], term}, type);
+        operands[i] = emit(a->op, {total}, graph_.values[operands[i]].type);
+        const auto merged = operands.begin() + static_cast<Index>(j);
+        operands.erase(merged, merged + 2);
+        return factor_out(operands);
+      }
+    }
+  }
+
   bool merge(const Step& sum) {
     std::vector<Ids> products;  // the operands of each new step
     std::map<Index, std::size_t> open_by_depth;
@@ -96,15 +132,12 @@ class ProductMerger {
     }
     if (products.size() + others.size() == terms.size()) return false;
 
-    const auto emit = [&](const OpPointer& op, const Ids& inputs) {
-      graph_.steps.push_back({op, inputs, {graph_.add_value(type)}});
-      return graph_.steps.back().outputs[0];
-    };
-    int total = emit(the_op<SumOfProducts>(), products[0]);
+    for (Ids& operands : products) factor_out(operands);
+    int total = emit(the_op<SumOfProducts>(), products[0], type);
     for (const Ids& operands : std::span(products).subspan(1)) {
-      total = emit(sum.op, {total, emit(the_op<SumOfProducts>(), operands)});
+      total = emit(sum.op, {total, emit(the_op<SumOfProducts>(), operands, type)}, type);
     }
-    for (int other : others) total = emit(sum.op, {total, other});
+    for (int other : others) total = emit(sum.op, {total, other}, type);
     graph_.steps.back().outputs = sum.outputs;
     return true;
   }

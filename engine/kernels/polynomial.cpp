@@ -66,7 +66,8 @@ HWY_INLINE Index evaluate_runs(D tag, Index start, Index count, hn::TFromD<D>* o
 template <class T>
 void evaluate(Index count, void* output, const void* const* inputs, std::span<const Term> terms) {
   T* result = static_cast<T*>(output);
-  Index done = evaluate_runs<10>(Tag<T>(), 0, count, result, inputs, terms);
+  constexpr std::size_t longest = HWY_TARGET == HWY_AVX3 ? 15 : 10;  // as the registers allow
+  Index done = evaluate_runs<longest>(Tag<T>(), 0, count, result, inputs, terms);
   if (done == count) return;
   done = evaluate_runs<4>(Tag<T>(), done, count, result, inputs, terms);
   done = evaluate_runs<1>(Tag<T>(), done, count, result, inputs, terms);

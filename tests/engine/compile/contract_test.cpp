@@ -80,6 +80,20 @@ TEST_CASE("products that cancel exactly in eager code also do when compiled") {
   });
 }
 
+TEST_CASE("a product that is a multiple of another is not computed again") {
+  Index products = 0;
+  const auto count = [&](std::string_view pass, const compiler::Graph& graph) {
+    if (pass != "fuse") return;
+    for (const auto& step : graph.steps) products += step.op->name() == "product" ? 1 : 0;
+  };
+  const auto both = [](In x, In weight) {
+    return Tensors{matmul(3 * x, weight), matmul(-x, 0.5 * weight)};
+  };
+  const Tensor x = Rng(1).normal({30, 30});
+  CHECK(close(join(compile(both, {.on_pass = count})(x, sin(x))), join(both(x, sin(x)))));
+  CHECK(products == 1);
+}
+
 TEST_CASE("new shapes and settings record again, into a bounded cache") {
   const auto scale = compile([](In x, double factor) { return factor * x; });
   CHECK(close(scale(ones({2}), 3), 3));

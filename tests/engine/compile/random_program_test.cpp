@@ -48,7 +48,7 @@ class Generator {
     const Index rows = a.shape(0);
     const Index width = a.shape(1);
     const int axis = static_cast<int>(pick(2));
-    switch (pick(24)) {
+    switch (pick(26)) {
       case 0:
         return a + b;
       case 1:
@@ -95,6 +95,10 @@ class Generator {
         return squeeze(matmul(unsqueeze(tanh(a), 1), unsqueeze(c, 2) * weight), 1);
       case 22:
         return pad(slice(a, 1, 0, width, 2), 1, 0, width / 2) + ones_like(a);
+      case 23:
+        return 0.3 * matmul(a, weight) - 1.7 * matmul(c, weight) + matmul(-2.5 * a, weight);
+      case 24:
+        return tanh(matmul(a * c, weight) - 0.1 * matmul((3 * a) * c + b, weight));
       default:
         return logsumexp(stack({a, c}, axis), axis);
     }
