@@ -79,8 +79,8 @@ TEST_CASE("every kind of line compiles, to the gradient that it has op by op") {
         "p[g] ~ dirichlet(2); g ~ categorical(p)",
         "a ~ flat(); b ~ flat(); g ~ categorical_logit(list(0, a, b*x))",
         "m[2] ~ ordered(normal(0, 2)); y ~ mixture(0.4, normal(m[1], 1), normal(m[2], 1))",
-        "s ~ truncated(normal(1, 2), 0.5, inf); t ~ truncated(gamma(2, 1), -inf, 3); y ~ normal(t, "
-        "s)",
+        "s ~ truncated(normal(1, 2), 0.5, inf); y ~ normal(0, s)",
+        "t ~ truncated(gamma(2, 1), -inf, 3); y ~ normal(t, 1)",
         "r ~ gamma(2, 1); y ~ multi_normal(0, exp(-(x - column(x))^2/r) + diagonal(0*x + 0.1))",
         "b[2] ~ normal(0, 1); y ~ normal(dot(list(1, x), b), sd(y))",
         "w[g, 2] ~ normal(0, 1); y ~ normal(w[g, 1] + w[g, 2]*x, 1)",

@@ -16,14 +16,14 @@ app::MoleculeFrames read(const std::string& bytes) {
 }  // namespace
 
 TEST_CASE("extended XYZ gives the same frame however it is written") {
+  const std::string reordered = "1 2 3 9 O 0 0 0.5\n-1 -2 -3 9 H 0 1 0\n";
   const std::vector<std::string> files{
       frame, "\xef\xbb\xbf\n" + frame + "\n\n",
       " 2\r\nEnergy = -15D-1 " + columns + "\r\no\t0 0 .5 1 2 3\r\n1 0 1 0 -1 -2 -3",
       "2\nLattice=\"9 0 0 0 9 0 0 0 9\" energy=\"-1.5\" note=\"energy=7 here\" free_energy=3 "
       "pbc=[F, F, F] " +
           columns + "\n" + atoms,
-      "2\nenergy=-1.5 Properties=force:R:3:charge:R:1:species:S:1:pos:R:3\n"
-      "1 2 3 9 O 0 0 0.5\n-1 -2 -3 9 H 0 1 0\n"};
+      "2\nenergy=-1.5 Properties=force:R:3:charge:R:1:species:S:1:pos:R:3\n" + reordered};
   for (const std::string& bytes : files) {
     CAPTURE(bytes);
     const app::MoleculeFrames found = read(bytes);
