@@ -24,12 +24,12 @@ class Convolution final : public SlidingOp {
   }
   Types shape_rule(const Tensors& inputs) const override {
     if (Kind != Convolving::weights) return {image_type(inputs[0], inputs[1].shape(-1))};
-    Shape shape = window.size;
+    Shape shape = window_.size;
     for (const Tensor& image : inputs) shape.push_back(image.shape(-1));
     return {{inputs[0].dtype(), shape}};
   }
   kernels::BoundKernel bind(Views inputs, Views outputs) const override {
-    return kernels::bind_convolution(Kind, window, inputs, outputs[0]);
+    return kernels::bind_convolution(Kind, window_, inputs, outputs[0]);
   }
   Splits splits(const Types& inputs, const Types& /*outputs*/) const override {
     if (Kind == Convolving::weights) return {{{0, 0}, {Split::summed}}};
@@ -60,7 +60,7 @@ class Convolution final : public SlidingOp {
  private:
   template <Convolving Other>
   Tensor apply(const Tensor& a, const Tensor& b, const Tensor& like) const {
-    return call_one(std::make_shared<Convolution<Other>>(window, lengths_of(like)), a, b);
+    return call_one(std::make_shared<Convolution<Other>>(window_, lengths_of(like)), a, b);
   }
 };
 

@@ -25,7 +25,7 @@ class Pool final : public SlidingOp {
     return types;
   }
   kernels::BoundKernel bind(Views inputs, Views outputs) const override {
-    return kernels::bind_pooling(Kind, window, inputs, outputs);
+    return kernels::bind_pooling(Kind, window_, inputs, outputs);
   }
   Splits splits(const Types& inputs, const Types& outputs) const override {
     return {{std::vector(inputs.size(), 0), std::vector(outputs.size(), 0)}};
@@ -37,7 +37,7 @@ class Pool final : public SlidingOp {
     operands[0] = step.gradient();
     if (Kind == Pooling::max) operands.push_back(stop_gradient(step.outputs[1]));
     Tensors parts =
-        call(std::make_shared<Transposed>(window, lengths_of(step.inputs[0])), operands);
+        call(std::make_shared<Transposed>(window_, lengths_of(step.inputs[0])), operands);
     parts.resize(step.inputs.size());
     return parts;
   }

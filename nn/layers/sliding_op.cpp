@@ -42,9 +42,9 @@ Shape positions_in(std::string_view operation, const Tensor& x, const Sliding& w
 }
 
 std::optional<std::string> SlidingOp::settings() const {
-  return fmt::format("{} by {}, padding {}, dilation {}, to {}", to_string(window.size),
-                     to_string(window.stride), to_string(window.padding),
-                     to_string(window.dilation), to_string(lengths));
+  return fmt::format("{} by {}, padding {}, dilation {}, to {}", to_string(window_.size),
+                     to_string(window_.stride), to_string(window_.padding),
+                     to_string(window_.dilation), to_string(lengths_));
 }
 
 void SlidingOp::run(Views inputs, Views outputs) const {
@@ -59,7 +59,7 @@ void SlidingOp::run(Views inputs, Views outputs) const {
 }
 
 Type SlidingOp::image_type(const Tensor& like, Index channels) const {
-  return {like.dtype(), lengths.inserted(lengths.rank(), channels).inserted(0, like.shape(0))};
+  return {like.dtype(), lengths_.inserted(lengths_.rank(), channels).inserted(0, like.shape(0))};
 }
 
 }  // namespace reel::nn

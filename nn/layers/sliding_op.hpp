@@ -20,7 +20,7 @@ Shape positions_in(std::string_view operation, const Tensor& x, const Sliding& w
 
 class SlidingOp : public Op, public kernels::Bindable {
  public:
-  SlidingOp(const Sliding& sliding, const Shape& result) : window(sliding), lengths(result) {}
+  SlidingOp(const Sliding& sliding, const Shape& result) : window_(sliding), lengths_(result) {}
 
   std::optional<std::string> settings() const override;
   void run(Views inputs, Views outputs) const override;
@@ -29,8 +29,8 @@ class SlidingOp : public Op, public kernels::Bindable {
  protected:
   Type image_type(const Tensor& like, Index channels) const;
 
-  Sliding window;
-  Shape lengths;  // of the result's sliding axes
+  Sliding window_;
+  Shape lengths_;  // of the result's sliding axes
 };
 
 }  // namespace reel::nn
