@@ -103,6 +103,7 @@ Tensor newton(std::string_view name, Tensor x, NewtonOptions options, const Prop
   };
   Tensor scales = zeros_like(x);  // of each unknown, even if it ends near zero
   double least_change = INFINITY;
+  double least_length = INFINITY;
   for (Index iteration = 0; iteration < options.max_iterations; ++iteration) {
     const Tensor step = propose(x);
     if (!std::isfinite(length(step))) {
@@ -115,7 +116,7 @@ Tensor newton(std::string_view name, Tensor x, NewtonOptions options, const Prop
     if (change <= tolerance) return x + step;
 
     // Once only small unknowns move, their steps may be rounding, or rounding in the large ones may
-    // hide their progress. So the search goes on for as long as anything still gets better.
+    // hide their progress. So the search goes on for as long as the steps shrink.
     const bool is_close = length(step) <= tolerance * length(sizes);
     const Tensor taken = shortened(step, is_close ? 10 : max_halvings);
     if (!is_close && !taken.defined()) {
@@ -123,8 +124,10 @@ Tensor newton(std::string_view name, Tensor x, NewtonOptions options, const Prop
     }
     if (is_close) {
       const bool is_last = iteration + 1 == options.max_iterations;
-      if (is_last || (!taken.defined() && change >= least_change)) return x + step;
+      const bool shrinks = change < 0.9 * least_change || length(step) < 0.9 * least_length;
+      if (is_last || !shrinks) return x + step;
       least_change = std::min(least_change, change);
+      least_length = std::min(least_length, length(step));
     }
     x = x + (taken.defined() ? taken : step);
   }
