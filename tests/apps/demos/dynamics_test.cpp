@@ -1,16 +1,8 @@
 // The demos neural-ode, operators and calibrate.
 #include <nlohmann/json.hpp>
-#include <reel/tests/apps/program.hpp>
+#include <reel/tests/apps/demos/run_demo.hpp>
 
 namespace reel::testing {
-namespace {
-
-ProgramResult run_demo(const std::string& name, std::vector<std::string> more = {}) {
-  more.insert(more.begin(), {"demo", name, "--json", "--no-report", "--seed", "101"});
-  return run_reel(more);
-}
-
-}  // namespace
 
 TEST_CASE("calibrate refuses counts that its model cannot have made") {
   const TemporaryFolder folder;

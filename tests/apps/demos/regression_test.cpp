@@ -1,15 +1,7 @@
 // The regression and latent-model demos show what they claim to.
-#include <reel/tests/apps/program.hpp>
+#include <reel/tests/apps/demos/run_demo.hpp>
 
 namespace reel::testing {
-namespace {
-
-ProgramResult run_demo(const std::string& name, std::vector<std::string> more = {}) {
-  more.insert(more.begin(), {"demo", name, "--json", "--no-report", "--seed", "101"});
-  return run_reel(more);
-}
-
-}  // namespace
 
 TEST_CASE("curve-fit: the Bayesian band is the more honest one") {
   const ProgramResult result = run_demo("curve-fit");
