@@ -12,6 +12,11 @@ thread_local Index read_count = 0;
 
 }  // namespace
 
+void View::fail_misread(DType asked) const {
+  fail("view", "these numbers are {}, but were read as {}. Cast first, or use `with_type`.", dtype,
+       asked);
+}
+
 Tensor::Contents::~Contents() {
   if (view.data && !owner.defined()) kernels::release(view.data, view.bytes());
 }

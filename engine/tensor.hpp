@@ -21,6 +21,7 @@ struct View : Type {
 
   template <class T>
   T* as() const {
+    if (dtype != dtype_of<T>) fail_misread(dtype_of<T>);
     return static_cast<T*>(data);
   }
   bool is_dense() const {  // row-major, with no gaps or repeats
@@ -30,6 +31,7 @@ struct View : Type {
     }
     return true;
   }
+  [[noreturn]] void fail_misread(DType asked) const;
 };
 
 inline View dense_view(const Type& type, void* data) {

@@ -27,7 +27,7 @@ int Builder::constant(const Tensor& tensor) {
   std::pmr::string key({'c', static_cast<char>(view.dtype), static_cast<char>(view.shape.rank())},
                        &memory_);
   if (tensor.size() == 1) {
-    append(key, view.as<char>(), size_of(view.dtype));
+    append(key, static_cast<const char*>(view.data), size_of(view.dtype));
   } else {
     key[0] = 't';
     append_identity(key, &tensor.contents());

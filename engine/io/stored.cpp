@@ -92,7 +92,7 @@ Tensor read_stored(const InputFile& file, Index offset, StoredType type,
 
 std::string_view bytes_of(const Tensor& dense_tensor) {
   const View& view = dense_tensor.view();
-  return {view.as<const char>(), static_cast<std::size_t>(view.bytes())};
+  return {static_cast<const char*>(view.data), static_cast<std::size_t>(view.bytes())};
 }
 
 }  // namespace reel
