@@ -34,6 +34,8 @@ auto field_of_variables(const System& system, const Tensor& t, const Tensors& pa
   };
 }
 
+double* as_doubles(const View& opaque) { return static_cast<double*>(opaque.data); }
+
 // Outputs: the states, the counts of steps, and the trail, which is opaque and so typed as int64.
 class Solve final : public Op {
  public:
@@ -49,7 +51,7 @@ class Solve final : public Op {
   void run(Views inputs, Views outputs) const override {
     const Problem problem(inputs);
     Stepper stepper(*system_, problem);
-    Trail trail = trail_in(outputs[3].as<double>(), *system_);
+    Trail trail = trail_in(as_doubles(outputs[3]), *system_);
     stepper.solve(outputs[0].as<double>(), trail);
     *outputs[1].as<Index>() = trail.steps();
     *outputs[2].as<Index>() = stepper.rejected();
@@ -107,7 +109,7 @@ class SolveGradient final : public Op {
   void run(Views inputs, Views outputs) const override {
     const std::size_t seed = inputs.size() - 2;
     pull_back_steps(*system_, program_, Problem(inputs.first(seed)),
-                    trail_in(inputs.back().as<double>(), *system_), inputs[seed].as<double>(),
+                    trail_in(as_doubles(inputs.back()), *system_), inputs[seed].as<double>(),
                     std::span(outputs[0].as<double>(), outputs[0].shape[0]));
   }
 
