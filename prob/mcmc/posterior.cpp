@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <ostream>
-#include <reel/engine/error.hpp>
 #include <reel/engine/ops.hpp>
 #include <reel/engine/tape.hpp>
 #include <reel/prob/mcmc/posterior.hpp>
@@ -127,35 +126,10 @@ Posterior diagnose(Draws draws) {
   return posterior;
 }
 
-const Summary& Posterior::summary(std::string_view name) const {
-  const auto found = std::ranges::find(summaries, name, &Summary::name);
-  if (found == summaries.end()) {
-    fail("Posterior", "has no element '{}'. Those of a vector are named like z[1].", name);
-  }
-  return *found;
-}
-
-bool Posterior::is_trustworthy() const { return std::ranges::none_of(advice, &Advice::is_serious); }
-
 std::string to_string(const Posterior& posterior) {
-  std::size_t width = 0;
-  for (const Summary& summary : posterior.summaries) width = std::max(width, summary.name.size());
-  std::string text =
-      fmt::format("{}: {} chains of {} draws, {} divergent\n", to_string(posterior.algorithm),
-                  posterior.chains(), posterior.length(), posterior.divergences);
-  text += fmt::format("{:{}}{:>11}{:>11}{:>11}{:>11}{:>10}{:>10}{:>10}{:>7}\n", "", width, "mean",
-                      "sd", "5%", "95%", "mcse", "ess_bulk", "ess_tail", "r_hat");
-  for (const Summary& s : posterior.summaries) {
-    text += fmt::format("{:{}}{:11.4g}{:11.4g}{:11.4g}{:11.4g}", s.name, width, s.mean, s.sd, s.q05,
-                        s.q95);
-    text += s.undefined.empty() ? fmt::format("{:10.2g}{:10.0f}{:10.0f}{:7.3f}\n", s.mcse_mean,
-                                              s.ess_bulk, s.ess_tail, s.r_hat)
-                                : fmt::format("  ({})\n", s.undefined);
-  }
-  for (const auto& [words, is_serious] : posterior.advice) {
-    text += (is_serious ? "Do not trust this: " : "Note: ") + words + "\n";
-  }
-  return text;
+  return fmt::format("{}: {} chains of {} draws, {} divergent\n{}", to_string(posterior.algorithm),
+                     posterior.chains(), posterior.length(), posterior.divergences,
+                     to_string(posterior, SummaryColumns::with_convergence));
 }
 
 std::ostream& operator<<(std::ostream& stream, const Posterior& posterior) {

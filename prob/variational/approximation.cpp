@@ -25,13 +25,6 @@ Tensor evaluate(const RawFunction& function, const Tensor& points, Index width) 
   return tensor(values, {points.shape(0), width + 1});
 }
 
-template <class Named>
-const Named& find_named(const std::vector<Named>& all, std::string_view name) {
-  const auto found = std::ranges::find(all, name, &Named::name);
-  if (found == all.end()) fail("Approximation", "has nothing named '{}'.", name);
-  return *found;
-}
-
 void advise_on_fit(Approximation& fit, double spread) {
   const auto outside = static_cast<Index>(sum(!is_finite(fit.log_p)).item());
   if (outside > 0) {
@@ -64,8 +57,11 @@ Approximation assess(const Target& target, const Tensor& points, const Tensor& l
   const Tensor values = flatten(evaluate(prepare_density(target, false).function, points, 0));
   const Tensor log_p = where(is_nan(values), -INFINITY, values);
   const Tensor log_ratios = log_p - log_q;
-  Approximation fit{
-      pareto_smooth(log_ratios), target.quantities(select(points, 0, 0)), points, {}, log_p, log_q};
+  Approximation fit{pareto_smooth(log_ratios)};
+  fit.quantities = target.quantities(select(points, 0, 0));
+  fit.free = points;
+  fit.log_p = log_p;
+  fit.log_q = log_q;
 
   const std::vector<std::string> names = element_names(fit.quantities);
   fit.table =
@@ -85,15 +81,9 @@ Approximation assess(const Target& target, const Tensor& points, const Tensor& l
 }
 
 Tensor Approximation::operator[](std::string_view quantity) const {
-  return find_named(quantities, quantity).value;
-}
-
-const Summary& Approximation::summary(std::string_view element) const {
-  return find_named(summaries, element);
-}
-
-bool Approximation::is_trustworthy() const {
-  return std::ranges::none_of(advice, &Advice::is_serious);
+  const auto found = std::ranges::find(quantities, quantity, &Quantity::name);
+  if (found == quantities.end()) fail("Approximation", "has nothing named '{}'.", quantity);
+  return found->value;
 }
 
 void check_approximation(std::string_view method, const Target& target, Index draws) {
@@ -109,18 +99,9 @@ void fail_to_start(std::string_view method, const Target& target) {
 }
 
 std::string to_string(const Approximation& fit) {
-  std::size_t width = 0;
-  for (const Summary& summary : fit.summaries) width = std::max(width, summary.name.size());
-  std::string text = fmt::format("{} draws: ELBO {:.6g} ± {:.2g}, Pareto k {:.2f}\n",
-                                 fit.log_p.size(), fit.elbo, fit.elbo_error, fit.pareto_k);
-  text += fmt::format("{:{}}{:>11}{:>11}{:>11}{:>11}\n", "", width, "mean", "sd", "5%", "95%");
-  for (const Summary& s : fit.summaries) {
-    text += fmt::format("{:{}}{:11.4g}{:11.4g}{:11.4g}{:11.4g}\n", s.name, width, s.mean, s.sd,
-                        s.q05, s.q95);
-  }
-  for (const Advice& advice : fit.advice)
-    text += fmt::format("{}: {}\n", advice.is_serious ? "Do not trust this" : "Note", advice.text);
-  return text;
+  return fmt::format("{} draws: ELBO {:.6g} ± {:.2g}, Pareto k {:.2f}\n{}", fit.log_p.size(),
+                     fit.elbo, fit.elbo_error, fit.pareto_k,
+                     to_string(fit, SummaryColumns::estimates));
 }
 
 std::ostream& operator<<(std::ostream& stream, const Approximation& approximation) {

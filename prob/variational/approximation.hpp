@@ -8,22 +8,18 @@
 
 namespace reel::prob {
 
-// `weights` would correct averages over the draws towards p.
-struct Approximation : ImportanceWeights {
+// `weights` would correct averages over the draws towards p. The summaries do not use them.
+struct Approximation : ImportanceWeights, Findings {
   Quantities quantities;  // each is [draws, its own shape...]
   Tensor free;            // [draws, the target's size]
   Tensor table;           // [draws, summaries]: every element of every quantity
   Tensor log_p, log_q;    // [draws]
 
-  double elbo = 0;                 // mean log(p / q), which is log evidence - KL(q, p)
-  double elbo_error = 0;           // its Monte Carlo error
-  double log_evidence = 0;         // log mean(p / q); too low if pareto_k is high
-  std::vector<Summary> summaries;  // of "mu", "z[1]", ..., without the weights
-  std::vector<Advice> advice;
+  double elbo = 0;          // mean log(p / q), which is log evidence - KL(q, p)
+  double elbo_error = 0;    // its Monte Carlo error
+  double log_evidence = 0;  // log mean(p / q); too low if pareto_k is high
 
   Tensor operator[](std::string_view quantity) const;
-  const Summary& summary(std::string_view element) const;
-  bool is_trustworthy() const;
 };
 
 // For `points` [draws, size] from any q, whose normalised log density there is `log_q`.
