@@ -1,4 +1,5 @@
 #include <reel/engine/ops.hpp>
+#include <reel/engine/random/method_rng.hpp>
 #include <reel/nn/train/train.hpp>
 #include <reel/prob/distributions/continuous.hpp>
 #include <reel/prob/distributions/discrete.hpp>
@@ -102,7 +103,7 @@ nn::History train_vae(Vae& vae, const Tensor& x, const Tensor& validation,
     fail("train_vae", "needs a divergence weight of 0 or more, got {}.", divergence_weight);
   }
   const auto loss = [&](const Vae& model, const Tensor& batch, nn::Context& context) {
-    Rng fixed(options.seed);  // every epoch is validated on the same noise
+    Rng fixed = method_rng(options.seed);  // every epoch is validated on the same noise
     return -mean(
         model.elbo(batch, context.is_training() ? context.rng() : fixed, divergence_weight));
   };
