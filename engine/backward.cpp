@@ -87,7 +87,8 @@ void step_back(const Node& node, const Dependence& dependence, Totals& totals,
 
   const Backward step{node.inputs, node.outputs, incoming, dependence};
   Tensors parts = apply_rule(*node.op, step);
-  const Tensors masks = carry_mask(*node.op, step, totals.masks[slot], parts);
+  const Tensors masks =
+      carry_mask(*node.op, step, std::span(totals.masks).subspan(slot, incoming.size()), parts);
   for (std::size_t i = 0; i < parts.size(); ++i) {
     if (!step.needs(i) || !parts[i].defined()) continue;
     const Tensor& input = node.inputs[i];

@@ -4,10 +4,27 @@
 #include <reel/engine/ops/creation.hpp>
 
 namespace reel {
+namespace {
 
-Tensors carry_mask(const Op& op, const Backward& step, const Tensor& mask, Tensors& gradients) {
+// An element is used if it is in any of the outputs that have a gradient.
+Tensor joint_mask(const Backward& step, std::span<const Tensor> masks) {
+  Tensor joint;
+  for (std::size_t i = 0; i < masks.size(); ++i) {
+    if (!step.gradients[i].defined()) continue;
+    if (!masks[i].defined()) return {};
+    joint = joint.defined() ? merge_masks(joint, masks[i]) : masks[i];
+  }
+  return joint;
+}
+
+}  // namespace
+
+Tensors carry_mask(const Op& op, const Backward& step, std::span<const Tensor> of_outputs,
+                   Tensors& gradients) {
   const Masking masking = op.masking();
-  if (masking == Masking::stops || (!mask.defined() && masking != Masking::starts)) return {};
+  if (masking == Masking::stops) return {};
+  const Tensor mask = joint_mask(step, of_outputs);
+  if (!mask.defined() && masking != Masking::starts) return {};
   if (masking == Masking::in_place) {
     const Tensor used = mask > 0;
     for (Tensor& gradient : gradients) {

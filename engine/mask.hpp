@@ -17,8 +17,9 @@
 namespace reel {
 
 // Returns a mask for each input, or none, and zeroes the unused elements of `gradients`.
-// An undefined mask means that every element is used.
-Tensors carry_mask(const Op& op, const Backward& step, const Tensor& mask, Tensors& gradients);
+// `of_outputs` has a mask for each output; an undefined one means that every element is used.
+Tensors carry_mask(const Op& op, const Backward& step, std::span<const Tensor> of_outputs,
+                   Tensors& gradients);
 
 // The mask of a value that was used in two places.
 Tensor merge_masks(const Tensor& first, const Tensor& second);
