@@ -7,21 +7,12 @@
 #define HWY_TARGET_INCLUDE "reel/engine/kernels/math_loops.cpp"
 #include <hwy/foreach_target.h>
 
+#include <reel/engine/kernels/series-inl.hpp>
 #include <reel/engine/kernels/sleef-inl.hpp>
 
 HWY_BEFORE_NAMESPACE();
 namespace reel::kernels::HWY_NAMESPACE {
 namespace {
-
-// Horner's rule, with the constant term first.
-template <class T, std::size_t Count>
-HWY_INLINE Vector<T> horner(Vector<T> x, const std::array<T, Count>& coefficients) {
-  Vector<T> total = splat(coefficients[Count - 1]);
-  REEL_UNROLL
-  for (std::size_t i = Count - 1; i > 0; --i)
-    total = hn::MulAdd(total, x, splat(coefficients[i - 1]));
-  return total;
-}
 
 // Networks spend much of their time in tanh, and this one is several times faster than SLEEF's,
 // within 5 ULP. Write 2|x| = n log 2 + r with |r| <= (log 2) / 2, and exp(r) = (E + O) / (E - O),
@@ -47,17 +38,7 @@ HWY_INLINE Vector<T> tanh_of(Vector<T> x) {
       Tag<T>(),
       hn::Sub(hn::BitCast(bits, one), hn::ShiftLeft<mantissa_bits>(hn::BitCast(bits, shifted))));
 
-  // O / E is Lambert's continued fraction for tanh h, cut after 3 terms or after 6.
-  const Vector<T> h2 = hn::Mul(h, h);
-  Vector<T> even;
-  Vector<T> odd;
-  if constexpr (single) {
-    even = horner(h2, std::array{1.0F, 6 / 15.0F});
-    odd = hn::MulAdd(hn::Mul(h, h2), splat(1 / 15.0F), h);
-  } else {
-    even = horner(h2, std::array{1.0, 4725 / 10395.0, 210 / 10395.0, 1 / 10395.0});
-    odd = hn::MulAdd(hn::Mul(h, h2), horner(h2, std::array{1260 / 10395.0, 21 / 10395.0}), h);
-  }
+  const auto [even, odd] = pade_parts<T>(h);
   const Vector<T> below = hn::Sub(one, s);
   const Vector<T> above = hn::Add(one, s);
   const Vector<T> quotient = hn::Div(hn::MulAdd(below, even, hn::Mul(above, odd)),
@@ -69,28 +50,13 @@ HWY_INLINE Vector<T> tanh_of(Vector<T> x) {
 // With x = n log 2 + r, it is 2^n times the Taylor series of exp r.
 template <class T>
 HWY_INLINE Vector<T> exp_of_negative(Vector<T> x) {
-  constexpr bool single = std::is_same_v<T, float>;
-  constexpr int mantissa_bits = std::numeric_limits<T>::digits - 1;
-  constexpr T shifter = single ? 0x1.8p23 : 0x1.8p52;
-  constexpr T log2_high = single ? 0x1.62ep-1 : 0x1.62e42feep-1;  // n times it is exact
-  constexpr auto log2_low = static_cast<T>(std::numbers::ln2_v<long double> - log2_high);
   constexpr auto series = [] {
-    std::array<T, single ? 8 : 14> terms{1};
+    std::array<T, std::is_same_v<T, float> ? 8 : 14> terms{1};
     for (std::size_t k = 1; k < terms.size(); ++k) terms[k] = terms[k - 1] / static_cast<T>(k);
     return terms;
   }();
-  const hn::RebindToSigned<Tag<T>> bits;
-  const Vector<T> least = splat(T{single ? -110 : -750});
-  const Vector<T> clamped = hn::IfThenElse(hn::Lt(x, least), least, x);  // keeps NaN
-  const Vector<T> shifted = hn::MulAdd(clamped, splat(std::numbers::log2e_v<T>), splat(shifter));
-  const Vector<T> n = hn::Sub(shifted, splat(shifter));
-  const Vector<T> r =
-      hn::NegMulAdd(n, splat(log2_low), hn::NegMulAdd(n, splat(log2_high), clamped));
-  // 2^(n + 64) is never subnormal, so it can be built from its bits.
-  const auto exponent = hn::ShiftLeft<mantissa_bits>(hn::BitCast(bits, shifted));
-  const Vector<T> power =
-      hn::BitCast(Tag<T>(), hn::Add(hn::BitCast(bits, splat(T{0x1p64})), exponent));
-  return hn::Mul(hn::Mul(horner(r, series), power), splat(T{0x1p-64}));
+  const auto [r, raised_power] = reduce_negative<T>(x);
+  return hn::Mul(hn::Mul(horner(r, series), raised_power), splat(T{0x1p-64}));
 }
 
 // With m = exp(|x| / 2) - 1, sinh(|x| / 2) = (m + m / (m + 1)) / 2, which does not cancel near 0.
@@ -122,21 +88,10 @@ HWY_INLINE Vector<T> sigmoid_of(Vector<T> x) {
 // log(1 + e) = 2 (s + s^3 / 3 + ...) in s = e / (2 + e) is short, and far cheaper than log1p.
 template <class T>
 HWY_INLINE Vector<T> softplus_of(Vector<T> x) {
-  // Alternate terms, in powers of (2 s)^4, make two chains that do not wait for each other.
-  constexpr auto series = [] {
-    std::array<std::array<T, std::is_same_v<T, float> ? 4 : 8>, 2> terms{};
-    T power = 1;
-    for (std::size_t k = 0; k < 2 * terms[0].size(); ++k, power *= 4) {
-      terms[k % 2][k / 2] = 1 / (power * static_cast<T>(2 * k + 1));
-    }
-    return terms;
-  }();
+  constexpr std::size_t pairs = std::is_same_v<T, float> ? 4 : 8;
   const Vector<T> e = exp_of_negative<T>(hn::Neg(hn::Abs(x)));
   const Vector<T> t = hn::Div(e, hn::MulAdd(e, splat(T{0.5}), splat(T{1})));  // 2 s
-  const Vector<T> t2 = hn::Mul(t, t);
-  const Vector<T> t4 = hn::Mul(t2, t2);
-  return hn::MulAdd(t, hn::MulAdd(t2, horner(t4, series[1]), horner(t4, series[0])),
-                    hn::IfThenElseZero(hn::Gt(x, splat(T{0})), x));
+  return hn::MulAdd(t, log_series<T, pairs>(t), hn::IfThenElseZero(hn::Gt(x, splat(T{0})), x));
 }
 
 template <class Function, class T, int Arity>

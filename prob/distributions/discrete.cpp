@@ -1,5 +1,6 @@
 #include <cmath>
 #include <reel/engine/ops.hpp>
+#include <reel/prob/distributions/bernoulli_logit.hpp>
 #include <reel/prob/distributions/discrete.hpp>
 #include <reel/prob/distributions/terms.hpp>
 #include <reel/prob/distributions/variates.hpp>
@@ -40,9 +41,7 @@ Tensor Bernoulli::draw(Rng& rng, const Shape& shape) const {
 
 Tensor BernoulliLogit::log_density(const Tensor& x) const {
   const auto [log_odds] = parameters<1>(x);
-  const Tensor k = cast(x, log_odds.dtype());
-  // The formula is finite everywhere, so the check can be a term that is folded for fixed data.
-  return k * log_odds - softplus(log_odds) + only_inside(minimum(k, 1 - k), scalar(0, k.dtype()));
+  return log_bernoulli_logit(cast(x, log_odds.dtype()), log_odds);
 }
 Tensor BernoulliLogit::draw(Rng& rng, const Shape& shape) const {
   return Bernoulli(sigmoid(parameters<1>()[0])).draw(rng, shape);
