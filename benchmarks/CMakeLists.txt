@@ -4,7 +4,7 @@ reel_sources(sources benchmarks)
 add_executable(reel-bench ${sources})
 reel_configure(reel-bench)
 target_link_libraries(reel-bench PRIVATE reel::reel reel_report CLI11::CLI11
-  nlohmann_json::nlohmann_json benchmark::benchmark PkgConfig::highway)
+  nlohmann_json::nlohmann_json benchmark::benchmark PkgConfig::reel_highway)
 reel_optimise_lightly(reel-bench)
 
 # The loops that compete with Reel's kernels get all the compiler's help, on the same SIMD targets.

@@ -2,9 +2,12 @@
 # come from elsewhere.
 # shellcheck shell=bash disable=SC2034
 
-build_packages=(cmake g++ ninja-build ccache pkg-config libopenblas-openmp-dev liblapacke-dev
-  libhwy-dev libsleef-dev libboost1.81-dev librandom123-dev libcli11-dev libfmt-dev
-  nlohmann-json3-dev libtomlplusplus-dev libcsv-dev libzip-dev libfftw3-dev)
+# What a program needs to link the installed libraries. The .deb depends on these.
+link_packages=(pkg-config libopenblas-openmp-dev liblapacke-dev libhwy-dev libsleef-dev
+  libboost1.81-dev libfmt-dev libcsv-dev libzip-dev libfftw3-dev)
+build_packages=(cmake g++ ninja-build ccache "${link_packages[@]}" librandom123-dev libcli11-dev
+  nlohmann-json3-dev libtomlplusplus-dev)
+deb_packages=(dpkg-dev file)
 plot_packages=(gnuplot-nox graphviz)
 
 wanted=()

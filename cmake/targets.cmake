@@ -4,6 +4,7 @@ file(MAKE_DIRECTORY ${REEL_INCLUDE_DIR}/reel)
 foreach(folder engine linalg nn prob apps tests benchmarks)
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${REEL_INCLUDE_DIR}/reel/${folder} SYMBOLIC)
 endforeach()
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/cmake/reel.hpp ${REEL_INCLUDE_DIR}/reel/reel.hpp SYMBOLIC)
 
 # Settings for all of Reel's own code. Contraction is off so that only an explicit multiply-add
 # fuses, and a loop's last elements round like the rest.
@@ -26,16 +27,43 @@ macro(reel_sources variable folder)
   file(GLOB_RECURSE ${variable} CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${folder}/*.cpp)
 endmacro()
 
-# The library reel::FOLDER, which builds on the libraries listed after it.
+# Gives the library `target` the name reel::NAME, here and once it is installed.
+function(reel_name_library target name)
+  add_library(reel::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${name})
+endfunction()
+
+# The library reel::FOLDER, which builds on the libraries listed after it. Inside another project it
+# is built only if something links it.
 function(reel_add_library folder)
   reel_sources(sources ${folder})
-  if(sources)
-    add_library(reel_${folder} ${sources})
-    reel_configure(reel_${folder})
-    target_link_libraries(reel_${folder} PUBLIC ${ARGN})
-  else()
-    add_library(reel_${folder} INTERFACE)
-    target_link_libraries(reel_${folder} INTERFACE ${ARGN})
+  add_library(reel_${folder} STATIC ${sources})
+  reel_configure(reel_${folder})
+  reel_name_library(reel_${folder} ${folder})
+  target_link_libraries(reel_${folder} PUBLIC ${ARGN})
+  if(NOT PROJECT_IS_TOP_LEVEL AND NOT REEL_INSTALL)
+    set_target_properties(reel_${folder} PROPERTIES EXCLUDE_FROM_ALL ON)
   endif()
-  add_library(reel::${folder} ALIAS reel_${folder})
+endfunction()
+
+# Sets `variable` to the files that follow and all of Reel's headers that they include, at any
+# depth. If the caller has set reel_brings_FILE, those files are followed too.
+function(reel_follow_includes variable)
+  set(waiting ${ARGN})
+  while(waiting)
+    set(files ${waiting})
+    list(APPEND found ${files})
+    foreach(file IN LISTS files)
+      if(NOT DEFINED reel_includes_${file})  # kept for the caller's next call
+        file(STRINGS ${PROJECT_SOURCE_DIR}/${file} lines REGEX "^#include <reel/")
+        list(TRANSFORM lines REPLACE "^#include <reel/([^>]+)>.*" "\\1")
+        set(reel_includes_${file} "${lines}")
+        set(reel_includes_${file} "${lines}" PARENT_SCOPE)
+      endif()
+      list(APPEND waiting ${reel_includes_${file}} ${reel_brings_${file}})
+    endforeach()
+    list(REMOVE_DUPLICATES waiting)
+    list(REMOVE_ITEM waiting ${found})
+  endwhile()
+  set(${variable} ${found} PARENT_SCOPE)
 endfunction()

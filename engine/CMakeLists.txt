@@ -1,7 +1,7 @@
 reel_add_library(engine Boost::headers fmt::fmt Threads::Threads)
-target_link_libraries(reel_engine PRIVATE PkgConfig::highway PkgConfig::sleef PkgConfig::zip
-  nlohmann_json::nlohmann_json reel_openblas)
-target_include_directories(reel_engine SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR})
+target_link_libraries(reel_engine PRIVATE PkgConfig::reel_highway PkgConfig::reel_sleef
+  PkgConfig::reel_zip $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> reel_openblas)
+target_include_directories(reel_engine SYSTEM PRIVATE ${reel_random123_INCLUDE_DIR})
 
 # The SIMD targets are AVX-512, AVX2, SSE4 and the portable one. Without errno and traps the
 # compiler may vectorise square roots and choices; no result changes. Kernels keep large buffers on
