@@ -128,8 +128,9 @@ class Group {
 }  // namespace
 
 void fuse(Graph& graph) {
-  unroll(graph);
   share_multiples(graph);
+  factor(graph);
+  unroll(graph);
   merge_sums(graph);
   merge_products(graph);
   merge_arithmetic(graph);

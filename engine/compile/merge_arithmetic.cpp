@@ -5,7 +5,7 @@
 #include <cmath>
 #include <reel/engine/compile/merged_ops.hpp>
 #include <reel/engine/compile/passes.hpp>
-#include <reel/engine/kernels/strips.hpp>
+#include <reel/engine/kernels/accumulator.hpp>
 #include <reel/engine/ops/arithmetic_rules.hpp>
 
 namespace reel::compiler {
@@ -17,7 +17,7 @@ struct Monomial {
 };
 using Form = std::vector<Monomial>;  // their sum
 
-constexpr std::size_t max_terms = kernels::Instruction::max_inputs / kernels::Term::max_factors;
+constexpr std::size_t max_terms = 8;
 
 Form negated(Form form) {
   for (Monomial& term : form) term.coefficient = -term.coefficient;
@@ -81,7 +81,7 @@ class ArithmeticMerger {
       std::swap(a, b);
     }
     if (right[0].factors.size() > 1) right = stored(b);
-    if (left[0].factors.size() + right[0].factors.size() > kernels::Term::max_factors)
+    if (left[0].factors.size() + right[0].factors.size() > kernels::Move::max_factors)
       left = stored(a);
     // Constants are multiplied first, so very large or small ones could overflow on their own.
     const double coefficient = left[0].coefficient * right[0].coefficient;
@@ -106,7 +106,7 @@ void merge_arithmetic(Graph& graph) {
   for (Step& step : graph.steps) {
     const Form& form = merger.merge(step);
     if (form.empty()) continue;
-    std::vector<kernels::Term> terms;
+    std::vector<Polynomial::Term> terms;
     step.inputs.clear();
     for (const auto& [coefficient, factors] : form) {
       terms.push_back({coefficient, static_cast<int>(factors.size())});

@@ -8,7 +8,6 @@
 #include <reel/engine/kernels/gemm.hpp>
 #include <reel/engine/ops/arithmetic_rules.hpp>
 #include <reel/engine/ops/matmul.hpp>
-#include <reel/engine/ops/view_rules.hpp>
 #include <reel/engine/ops/views.hpp>
 
 namespace reel::compiler {
@@ -20,14 +19,17 @@ class ProductMerger {
       : graph_(graph),
         producers_(graph.producers()),
         uses_(graph.use_counts()),
-        steps_(std::move(graph.steps)) {}
+        steps_(std::move(graph.steps)),
+        is_stored_(graph.values.size()) {}
 
   void run() {
     std::vector<bool> inside_a_sum(graph_.values.size());
+    for (int output : graph_.outputs) is_stored_[output] = true;
     for (const Step& step : steps_) {
       for (int input : step.inputs) {
         inside_a_sum[input] =
             step.as<Elementwise<Add>>() && absorbed<Elementwise<Add>>(input, step);
+        if (!step.as<ElementwiseOp>()) is_stored_[input] = true;
       }
     }
     graph_.steps.clear();
@@ -63,47 +65,20 @@ class ProductMerger {
     return terms;
   }
 
-  // With an addend a product can no longer be tiled along its depth, so a deep one takes none.
-  bool takes_addend(const Ids& factors, int addend, const Shape& shape) const {
+  // With an addend a product can no longer be tiled along its depth, so a deep one takes none. Nor
+  // is a whole array worth taking from element-wise readers, which add it on their way.
+  bool takes_addend(const Ids& factors, int addend, int sum) const {
+    const Shape& shape = graph_.shape(sum);
     const auto [least, most] = std::minmax({shape[shape.rank() - 2], shape[shape.rank() - 1]});
-    return depth_of(factors[0]) <= (graph_.shape(addend) == shape ? least : most);
+    if (graph_.shape(addend) != shape) return depth_of(factors[0]) <= most;
+    return is_stored_[sum] && depth_of(factors[0]) <= least;
   }
 
   Index depth_of(int left) const { return graph_.shape(left)[graph_.shape(left).rank() - 1]; }
 
-  template <class Kind>
-  const Step* made_by(int value) const {
-    const int producer = value < std::ssize(producers_) ? producers_[value] : -1;
-    return producer >= 0 && steps_[producer].as<Kind>() ? &steps_[producer] : nullptr;
-  }
-
   int emit(const OpPointer& op, const Ids& inputs, Type type) {
     graph_.steps.push_back({op, inputs, {graph_.add_value(type)}});
     return graph_.steps.back().outputs[0];
-  }
-
-  // A' G + B' (c G) = (A + c B)' G, which saves a product in the gradient of a weight.
-  void factor_out(Ids& operands) {
-    for (std::size_t j = 0; j + 1 < operands.size(); j += 2) {
-      const Step* scaled = made_by<Elementwise<Multiply>>(operands[j + 1]);
-      const Step* b = made_by<Transpose>(operands[j]);
-      if (!scaled || !b || !graph_.number(scaled->inputs[1]) ||
-          graph_.shape(operands[j]).rank() != 2 || graph_.shape(scaled->inputs[1]).rank() > 2)
-        continue;
-      for (std::size_t i = 0; i + 1 < operands.size(); i += 2) {
-        const Step* a = made_by<Transpose>(operands[i]);
-        if (!a || operands[i + 1] != scaled->inputs[0] ||
-            graph_.shape(operands[i]) != graph_.shape(operands[j]))
-          continue;
-        const Type type = graph_.values[a->inputs[0]].type;
-        const int term = emit(scaled->op, {b->inputs[0], scaled->inputs[1]}, type);
-        const int total = emit(the_op<Elementwise<Add>>(), {a->inputs[0], term}, type);
-        operands[i] = emit(a->op, {total}, graph_.values[operands[i]].type);
-        const auto merged = operands.begin() + static_cast<Index>(j);
-        operands.erase(merged, merged + 2);
-        return factor_out(operands);
-      }
-    }
   }
 
   bool merge(const Step& sum) {
@@ -126,13 +101,12 @@ class ProductMerger {
     }
     const Type type = graph_.values[sum.outputs[0]].type;
     if (products.size() == 1 && others.size() == 1 &&
-        takes_addend(products[0], others[0], type.shape)) {
+        takes_addend(products[0], others[0], sum.outputs[0])) {
       products[0].push_back(others[0]);
       others.clear();
     }
     if (products.size() + others.size() == terms.size()) return false;
 
-    for (Ids& operands : products) factor_out(operands);
     int total = emit(the_op<SumOfProducts>(), products[0], type);
     for (const Ids& operands : std::span(products).subspan(1)) {
       total = emit(sum.op, {total, emit(the_op<SumOfProducts>(), operands, type)}, type);
@@ -146,6 +120,7 @@ class ProductMerger {
   const Ids producers_;
   const Ids uses_;
   const std::vector<Step> steps_;
+  std::vector<bool> is_stored_;  // for a reader that is not element-wise
 };
 
 // A regression multiplies a tall constant X by a vector, and X' by another. Both run along X's

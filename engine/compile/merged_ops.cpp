@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <reel/engine/compile/merged_ops.hpp>
+#include <reel/engine/compile/strip_program.hpp>
 #include <reel/engine/error.hpp>
 #include <reel/engine/kernels/product.hpp>
-#include <reel/engine/kernels/strips.hpp>
 #include <reel/engine/ops/elementwise.hpp>
 #include <reel/engine/ops/matmul.hpp>
 
@@ -51,40 +51,11 @@ Splits Fused::splits(const Types& inputs, const Types& outputs) const {
 }
 
 kernels::BoundKernel Fused::bind(Views inputs, Views outputs) const {
-  Ids slots(body_.values.size(), -1);
-  int slot_count = 0;
-  for (int input : body_.inputs) slots[input] = slot_count++;
-  for (int output : body_.outputs) slots[output] = slot_count++;
-  const int operand_count = slot_count;
-
-  Ids uses_left = body_.use_counts();
-  Ids free_slots;
-  std::vector<kernels::Instruction> program;
-  for (const Step& step : body_.steps) {
-    const int result = step.outputs[0];
-    const DType dtype = body_.values[result].type.dtype;
-    if (slots[result] < 0) {
-      if (free_slots.empty()) free_slots.push_back(slot_count++);
-      slots[result] = free_slots.back();
-      free_slots.pop_back();
-    }
-    kernels::Instruction& instruction = program.emplace_back();
-    instruction.output = slots[result];
-    for (int input : step.inputs) {
-      instruction.inputs[instruction.input_count++] = static_cast<std::uint8_t>(slots[input]);
-      if (--uses_left[input] == 0 && slots[input] >= operand_count)
-        free_slots.push_back(slots[input]);
-    }
-    if (const auto* polynomial = step.as<Polynomial>()) {
-      instruction.polynomial = kernels::polynomial(dtype);
-      instruction.terms = polynomial->terms();
-    } else {
-      instruction.loop =
-          step.as<ElementwiseOp>()->loop(body_.values[step.inputs.back()].type.dtype, dtype);
-    }
-  }
-  return {[strips = kernels::Strips(inputs, outputs, slot_count - operand_count),
-           program](void* const* data) { strips.run(program, data); }};
+  StripProgram program = strip_program(body_);
+  return {[strips = kernels::Strips(inputs, outputs, program.temporaries),
+           instructions = std::move(program.instructions)](void* const* data) {
+    strips.run(instructions, data);
+  }};
 }
 
 // Only if no step reads the input after the output is written.

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <reel/engine/compile/graph.hpp>
-#include <reel/engine/kernels/polynomial.hpp>
 
 namespace reel::compiler {
 
@@ -16,14 +15,20 @@ struct SumOfProducts final : MergedOp {
 // An element-wise sum of scaled products of its inputs. It runs only inside a Fused op.
 class Polynomial final : public MergedOp {
  public:
-  explicit Polynomial(std::vector<kernels::Term> terms) : terms_(std::move(terms)) {}
+  // The coefficient times the next `factors` inputs.
+  struct Term {
+    double coefficient = 1;
+    int factors = 0;
+  };
+
+  explicit Polynomial(std::vector<Term> terms) : terms_(std::move(terms)) {}
   std::string_view name() const override { return "polynomial"; }
   std::optional<std::string> settings() const override;
   kernels::BoundKernel bind(Views inputs, Views outputs) const override;
-  std::span<const kernels::Term> terms() const { return terms_; }
+  std::span<const Term> terms() const { return terms_; }
 
  private:
-  std::vector<kernels::Term> terms_;
+  std::vector<Term> terms_;
 };
 
 // Element-wise steps of one shape, run strip by strip.

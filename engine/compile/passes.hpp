@@ -8,10 +8,11 @@ namespace reel::compiler {
 // 1. Drops dead steps, merges repeats, folds constants and views, and shrinks work on broadcasts.
 void simplify(Graph& graph);
 
-// 2. Turns many small steps into a few large ones. It starts with the five merges below.
+// 2. Turns many small steps into a few large ones. It starts with the six rewrites below.
 void fuse(Graph& graph);
-void unroll(Graph& graph);
 void share_multiples(Graph& graph);
+void factor(Graph& graph);
+void unroll(Graph& graph);
 void merge_sums(Graph& graph);
 void merge_products(Graph& graph);
 void merge_arithmetic(Graph& graph);

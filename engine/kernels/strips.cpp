@@ -7,44 +7,21 @@
 namespace reel::kernels {
 namespace {
 
-// A whole number of the polynomial loop's runs on every target.
+// A whole number of the accumulator's runs on every target.
 constexpr Index strip_bytes = 1920;
 
 using Slots = std::array<void*, Strips::max_slots>;
 
 void execute(std::span<const Instruction> program, const Slots& slots, Index count) {
   for (const Instruction& instruction : program) {
+    if (instruction.accumulator) {
+      instruction.accumulator(count, slots.data(), instruction.moves);
+      continue;
+    }
     std::array<const void*, Instruction::max_inputs> inputs;
     for (int i = 0; i < instruction.input_count; ++i) inputs[i] = slots[instruction.inputs[i]];
-    if (instruction.loop) {
-      instruction.loop(count, slots[instruction.output], inputs.data());
-    } else {
-      instruction.polynomial(count, slots[instruction.output], inputs.data(), instruction.terms);
-    }
+    instruction.loop(count, slots[instruction.output], inputs.data());
   }
-}
-
-// Most eager ops have dense inputs or, as in 1 - x, one plain number, and on a small tensor working
-// out strips would cost more than the loop. Returns false, having done nothing, in any other case.
-bool map_directly(Loop loop, std::span<const View> inputs, Index count, void* output) {
-  alignas(cache_line) std::array<std::byte, 256> repeated;
-  std::array<const void*, Instruction::max_inputs> data;
-  bool has_room = true;
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    const View& input = inputs[i];
-    const Index elements = input.shape.elements();
-    data[i] = input.data;
-    if (elements == count && input.is_dense()) continue;
-    if (elements != 1 || !has_room || count * size_of(input.dtype) > std::ssize(repeated))
-      return false;
-    with_type(input.dtype, [&]<class T>(T) {
-      std::fill_n(reinterpret_cast<T*>(repeated.data()), count, *input.as<T>());
-    });
-    data[i] = repeated.data();
-    has_room = false;
-  }
-  loop(count, output, data.data());
-  return true;
 }
 
 }  // namespace
@@ -81,7 +58,7 @@ Strips::Strips(std::span<const View> inputs, std::span<const View> outputs, int 
     const bool dense = (width_ == 1 || own[last] == 1) && (lines_ == 1 || own[line] == width_);
     operands_.push_back({own[line], own[last], size_of(inputs[i].dtype),
                          dense ? nullptr : patch_copy(inputs[i].dtype)});
-    is_flat_ &= dense;
+    is_flat_ &= dense || own[last] == 0;
   }
   for (const View& output : outputs) {
     operands_.push_back({strides[0][line], strides[0][last], size_of(output.dtype), nullptr});
@@ -109,9 +86,14 @@ void Strips::run_range(std::span<const Instruction> program, void* const* data, 
   }
   const int last = shape_.rank() - 1;
   if (is_flat_) {
+    for (int slot = 0; slot < operand_count; ++slot) {
+      if (operands_[slot].gather)
+        operands_[slot].gather({1, width_, 0, 0, width_, 1}, data[slot], slots[slot]);
+    }
     for (Index start = begin * width_; start < end * width_; start += width_) {
       for (int slot = 0; slot < operand_count; ++slot) {
-        slots[slot] = offset_by(data[slot], start * operands_[slot].element_bytes);
+        if (!operands_[slot].gather)
+          slots[slot] = offset_by(data[slot], start * operands_[slot].element_bytes);
       }
       execute(program, slots, std::min(width_, shape_[last] - start));
     }
@@ -154,16 +136,35 @@ void Strips::run_range(std::span<const Instruction> program, void* const* data, 
 
 void map(Loop loop, std::span<const View> inputs, const View& output) {
   const auto arity = static_cast<int>(inputs.size());
-  const Index count = output.shape.elements();
   std::array<void*, Instruction::max_inputs + 1> data;
   for (int i = 0; i < arity; ++i) data[i] = inputs[i].data;
   data[arity] = output.data;
-  if (count < parallel_work && output.is_dense() && map_directly(loop, inputs, count, output.data))
-    return;
-
   Instruction instruction{.loop = loop, .output = arity, .input_count = arity};
   for (int i = 0; i < arity; ++i) instruction.inputs[i] = static_cast<std::uint8_t>(i);
   Strips(inputs, {&output, 1}, 0).run({&instruction, 1}, data.data());
+}
+
+bool map_directly(Loop loop, const Tensors& inputs, const View& output) {
+  const Index count = output.shape.elements();
+  if (count >= parallel_work) return false;
+  alignas(cache_line) std::array<std::byte, 256> repeated;
+  std::array<const void*, Instruction::max_inputs> data;
+  bool has_room = true;
+  for (std::size_t i = 0; i < inputs.size(); ++i) {
+    const View& input = inputs[i].contents().view;
+    const Index elements = input.shape.elements();
+    data[i] = input.data;
+    if (elements == count && input.is_dense()) continue;
+    if (elements != 1 || !has_room || count * size_of(input.dtype) > std::ssize(repeated))
+      return false;
+    with_type(input.dtype, [&]<class T>(T) {
+      std::fill_n(reinterpret_cast<T*>(repeated.data()), count, *input.as<T>());
+    });
+    data[i] = repeated.data();
+    has_room = false;
+  }
+  loop(count, output.data, data.data());
+  return true;
 }
 
 }  // namespace reel::kernels

@@ -5,10 +5,10 @@
 // instruction runs on that strip, so temporaries never leave the first-level cache.
 #pragma once
 
+#include <reel/engine/kernels/accumulator.hpp>
 #include <reel/engine/kernels/copy.hpp>
 #include <reel/engine/kernels/loops.hpp>
 #include <reel/engine/kernels/memory.hpp>
-#include <reel/engine/kernels/polynomial.hpp>
 
 namespace reel::kernels {
 
@@ -16,12 +16,13 @@ namespace reel::kernels {
 struct Instruction {
   static constexpr int max_inputs = 16;
 
-  Loop loop = nullptr;  // or else a polynomial with these terms
-  PolynomialLoop polynomial = nullptr;
-  std::span<const Term> terms;
+  Loop loop = nullptr;
   int output = 0;
   int input_count = 0;
   std::array<std::uint8_t, max_inputs> inputs{};
+
+  Accumulator accumulator = nullptr;  // in place of a loop
+  std::vector<Move> moves;
 };
 
 class Strips {
@@ -55,10 +56,14 @@ class Strips {
   Index down_ = 1;
   Index count_ = 0;  // strips along a line, down the lines, and in all
   Index buffer_bytes_ = 0;
-  bool is_flat_ = false;  // every operand is one dense run
+  bool is_flat_ = false;  // every operand is one dense run, or one number
 };
 
 // output = loop(inputs...), with broadcasting.
 void map(Loop loop, std::span<const View> inputs, const View& output);
+
+// The same for a small and dense output, where working out strips would cost more than the loop.
+// Returns false, having done nothing, unless the inputs are dense too or, as in 1 - x, one number.
+bool map_directly(Loop loop, const Tensors& inputs, const View& output);
 
 }  // namespace reel::kernels

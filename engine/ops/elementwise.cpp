@@ -1,5 +1,4 @@
 #include <reel/engine/kernels/strips.hpp>
-#include <reel/engine/kernels/threads.hpp>
 #include <reel/engine/ops/elementwise.hpp>
 
 namespace reel {
@@ -14,22 +13,14 @@ Types ElementwiseOp::shape_rule(const Tensors& inputs) const {
   return types;
 }
 
-// On a small tensor, setting up the general kernel costs more than the loop. So if every input is
-// dense and none is broadcast, the loop is called at once.
+// Most eager ops are small, and for them the general kernel's set-up would be most of the time.
 Tensors ElementwiseOp::evaluate(const Tensors& inputs, const Types& types) const {
-  const Index count = types[0].shape.elements();
-  std::array<const void*, 3> data;
-  if (count >= kernels::parallel_work || inputs.size() > data.size())
-    return Op::evaluate(inputs, types);
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    const View& view = inputs[i].contents().view;
-    if (view.shape.elements() != count || !view.is_dense()) return Op::evaluate(inputs, types);
-    data[i] = view.data;
-  }
   Tensors outputs(1);
   outputs[0] = Tensor::allocate(types[0]);
-  loop(inputs.back().dtype(), types[0].dtype)(count, outputs[0].contents().view.data, data.data());
-  return outputs;
+  const kernels::Loop kernel = loop(inputs.back().dtype(), types[0].dtype);
+  if (kernels::map_directly(kernel, inputs, outputs[0].contents().view)) return outputs;
+  outputs.clear();
+  return Op::evaluate(inputs, types);
 }
 
 void ElementwiseOp::run(Views inputs, Views outputs) const {

@@ -80,18 +80,21 @@ TEST_CASE("products that cancel exactly in eager code also do when compiled") {
   });
 }
 
-TEST_CASE("a product that is a multiple of another is not computed again") {
-  Index products = 0;
-  const auto count = [&](std::string_view pass, const compiler::Graph& graph) {
-    if (pass != "fuse") return;
-    for (const auto& step : graph.steps) products += step.op->name() == "product" ? 1 : 0;
+TEST_CASE("a chain of roots and quotients has the bits of eager code, at any length") {
+  const auto chain = [](In a, In b, In c) {
+    const Tensor root = sqrt(0.3 * a + b * c);
+    return Tensors{c - b * (a / (root + 1e-8)), root / c / root, -(b * a) * sqrt(a / a)};
   };
-  const auto both = [](In x, In weight) {
-    return Tensors{matmul(3 * x, weight), matmul(-x, 0.5 * weight)};
-  };
-  const Tensor x = Rng(1).normal({30, 30});
-  CHECK(close(join(compile(both, {.on_pass = count})(x, sin(x))), join(both(x, sin(x)))));
-  CHECK(products == 1);
+  on_every_target([&] {
+    for (const DType dtype : {DType::float32, DType::float64}) {
+      for (const Index length : {21, 63, 240, 1001}) {
+        const auto numbers = [&](int seed) { return round(2 * Rng(seed).normal({length}, dtype)); };
+        const Tensor a = numbers(1);  // whole numbers, so that zeros, infinities and NaNs abound
+        CHECK(close(join(compile(chain)(a, numbers(2), numbers(3))),
+                    join(chain(a, numbers(2), numbers(3))), 0));
+      }
+    }
+  });
 }
 
 TEST_CASE("new shapes and settings record again, into a bounded cache") {

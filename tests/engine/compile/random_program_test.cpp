@@ -48,7 +48,7 @@ class Generator {
     const Index rows = a.shape(0);
     const Index width = a.shape(1);
     const int axis = static_cast<int>(pick(2));
-    switch (pick(26)) {
+    switch (pick(28)) {
       case 0:
         return a + b;
       case 1:
@@ -99,6 +99,11 @@ class Generator {
         return 0.3 * matmul(a, weight) - 1.7 * matmul(c, weight) + matmul(-2.5 * a, weight);
       case 24:
         return tanh(matmul(a * c, weight) - 0.1 * matmul((3 * a) * c + b, weight));
+      case 25:
+        return sin(b * matmul(a, weight) + c - (0.7 * b) * matmul(c, weight));
+      case 26:
+        return tanh(inputs_.bias + matmul(sin(a) * matmul(a, weight), weight) -
+                    matmul(matmul(c, weight) * sin(a), 2 * weight) - inputs_.column);
       default:
         return logsumexp(stack({a, c}, axis), axis);
     }
