@@ -2,9 +2,9 @@
 // reel-bench kernels [COMPARISON ...] [--simd TARGET] [--out DIR] [--no-report] [the same three]
 // reel-bench ops [OP ...] [the same three]
 #include <fmt/format.h>
-#include <sys/resource.h>
 
 #include <CLI/CLI.hpp>
+#include <fstream>
 #include <nlohmann/json.hpp>
 #include <reel/benchmarks/kernels/kernels.hpp>
 #include <reel/benchmarks/ops/sweep.hpp>
@@ -50,34 +50,72 @@ Settings parse_settings(const Workload& workload, const std::vector<std::string>
   return settings;
 }
 
-void run(const Workload& workload, const std::vector<std::string>& words, bool as_json) {
-  const Settings settings = parse_settings(workload, words);
-  const Measurement measurement = workload.measure(settings);
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  const double peak_megabytes = static_cast<double>(usage.ru_maxrss) / 1024;
-  if (!as_json) {
-    fmt::print(
-        "{}{}, {} threads\n  {:.4g} ms a unit; the first {:.4g} ms; peak {:.0f} MB; check {:.8g}\n",
-        workload.name, describe(settings), thread_count(), 1e3 * measurement.seconds,
-        1e3 * measurement.first_seconds, peak_megabytes, measurement.check);
-    for (const auto& [key, value] : measurement.extras) fmt::print("  {} {:.4g}\n", key, value);
-    return;
+// getrusage would report the memory of the program that started this one, if that had more.
+double peak_megabytes() {
+  std::ifstream status("/proc/self/status");
+  for (std::string line; std::getline(status, line);) {
+    if (line.starts_with("VmHWM:")) return std::stod(line.substr(6)) / 1024;
   }
+  return 0;
+}
+
+struct Outcome {
+  Measurement measurement;
+  double megabytes = 0;
+  Share share;  // if the measurement has its work
+};
+
+void print_text(const Workload& workload, const Settings& settings, const Outcome& outcome) {
+  const auto& [measurement, megabytes, share] = outcome;
+  fmt::print(
+      "{}{}, {} threads\n  {:.4g} ms a unit; the first {:.4g} ms; peak {:.0f} MB; check {:.8g}\n",
+      workload.name, describe(settings), thread_count(), 1e3 * measurement.seconds,
+      1e3 * measurement.first_seconds, megabytes, measurement.check);
+  if (const auto seconds = measurement.planning_seconds)
+    fmt::print("  recording and planning {:.3g} ms\n", 1e3 * *seconds);
+  if (const auto& work = measurement.work) {
+    const double scale = work->repeats / measurement.seconds / 1e9;
+    fmt::print("  {:.1f}% of peak {}: {:.3g} of {:.0f} GFLOP/s, {:.3g} of {:.0f} GB/s\n",
+               100 * share.fraction, share.bound, scale * work->operations, share.peak_gflops,
+               scale * work->bytes, share.peak_gb_per_second);
+  }
+  for (const auto& [key, value] : measurement.extras) fmt::print("  {} {:.4g}\n", key, value);
+}
+
+void print_json(const Workload& workload, const Settings& settings, const Outcome& outcome) {
+  const auto& [measurement, megabytes, share] = outcome;
   nlohmann::ordered_json result{{"workload", workload.name},
                                 {"peer", "reel"},
                                 {"params", nlohmann::ordered_json::object()},
                                 {"threads", thread_count()},
                                 {"seconds", measurement.seconds},
                                 {"first_seconds", measurement.first_seconds},
-                                {"peak_rss_mb", peak_megabytes},
+                                {"peak_rss_mb", megabytes},
                                 {"check", measurement.check}};
   for (const auto& [key, value] : settings.values) {
     result["params"][key] =
         is_count(value) ? nlohmann::ordered_json(settings[key]) : nlohmann::ordered_json(value);
   }
+  if (const auto seconds = measurement.planning_seconds) result["planning_seconds"] = *seconds;
+  if (const auto& work = measurement.work) {
+    result["operations"] = work->repeats * work->operations;
+    result["bytes"] = work->repeats * work->bytes;
+    result["peak_gflops"] = share.peak_gflops;
+    result["peak_gb_per_second"] = share.peak_gb_per_second;
+    result["bound"] = share.bound;
+    result["share_of_peak"] = share.fraction;
+  }
   for (const auto& [key, value] : measurement.extras) result[key] = value;
   fmt::print("{}\n", result.dump());
+}
+
+void run(const Workload& workload, const std::vector<std::string>& words, bool as_json) {
+  const Settings settings = parse_settings(workload, words);
+  // The memory is read first, since measuring the bandwidth takes some.
+  Outcome outcome{workload.measure(settings), peak_megabytes()};
+  if (const auto& work = outcome.measurement.work)
+    outcome.share = share_of_peak(*work, outcome.measurement.seconds);
+  (as_json ? print_json : print_text)(workload, settings, outcome);
 }
 
 CLI::App* add_kernels_command(CLI::App& app, KernelOptions& options) {

@@ -75,7 +75,7 @@ Measurement measure_call(const std::function<double()>& call) {
   return measurement;
 }
 
-Measurement measure_training(const std::function<Tensor()>& step) {
+Measurement measure_updates(const std::function<Tensor()>& step) {
   Measurement measurement;
   measurement.first_seconds = seconds_for(step);
   for (int update = 0; update < 10; ++update) measurement.check = step().item();

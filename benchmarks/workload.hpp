@@ -1,9 +1,12 @@
 // What the workloads share: their registry, their inputs and their stopwatch. Each file in
-// workloads/ is written with the public API, as a user would write it.
+// workloads/ is written with the public API, as a user would write it, and is defined in
+// peers/README.md.
 #pragma once
 
 #include <functional>
 #include <map>
+#include <optional>
+#include <reel/benchmarks/work.hpp>
 #include <reel/nn/layers/linear.hpp>
 #include <string>
 
@@ -16,9 +19,11 @@ struct Settings {
 };
 
 struct Measurement {
-  double seconds = 0;        // for one unit of work, in steady state
-  double first_seconds = 0;  // for the first, with recording and planning
-  double check = 0;          // a result that any correct program must also get
+  double seconds = 0;                      // for one unit of work, in steady state
+  double first_seconds = 0;                // for the first, with recording and planning
+  double check = 0;                        // a result that any correct program must also get
+  std::optional<double> planning_seconds;  // recording and planning alone, if there are any
+  std::optional<Work> work;                // in one unit
   std::map<std::string, double> extras;
 };
 
@@ -48,6 +53,19 @@ double steady_seconds(const std::function<void()>& work);
 Measurement measure_call(const std::function<double()>& call);
 
 // `step` returns a loss. The check is the loss after 10 updates.
-Measurement measure_training(const std::function<Tensor()>& step);
+Measurement measure_updates(const std::function<Tensor()>& step);
+
+// The same for a compiled step, which is then recorded again to time that and to count its work.
+template <class Step, class... Arguments>
+Measurement measure_training(const Step& step, Arguments&... arguments) {
+  Measurement measurement = measure_updates([&] { return step(arguments...); });
+  CompileOptions options = step.options();
+  options.on_pass = [&](std::string_view pass, const compiler::Graph& graph) {
+    if (pass == "fuse") measurement.work = work_of(graph);
+  };
+  std::shared_ptr<const void> kept;  // so that freeing it is not timed
+  measurement.planning_seconds = seconds_for([&] { kept = step.record(options, arguments...); });
+  return measurement;
+}
 
 }  // namespace reel::bench

@@ -86,5 +86,6 @@ void compare_functions(Bench& bench);
 void compare_sums(Bench& bench);
 void compare_derivatives(Bench& bench);
 void compare_passes(Bench& bench);
+void compare_planning(Bench& bench);
 
 }  // namespace reel::bench

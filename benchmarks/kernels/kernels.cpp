@@ -21,6 +21,7 @@ const std::vector<Comparison> comparisons{
     {"sums", "Sums", compare_sums},
     {"derivatives", "Reverse mode, forward mode and finite differences", compare_derivatives},
     {"passes", "A training step, pass by pass", compare_passes},
+    {"planning", "Recording and planning, as the tape grows", compare_planning},
 };
 
 std::string processor_name() {

@@ -2,6 +2,7 @@
 // numbers. Williams, Waterman and Patterson, "Roofline" (2009).
 #include <algorithm>
 #include <reel/benchmarks/kernels/bench.hpp>
+#include <reel/benchmarks/kernels/machine.hpp>
 #include <reel/engine/kernels/machine.hpp>
 
 // Highway compiles what follows once for each SIMD target.
@@ -62,6 +63,8 @@ namespace {
 HWY_EXPORT(multiply_adds);
 HWY_EXPORT(read);
 
+}  // namespace
+
 double peak_gflops(int threads) {
   std::vector<double> operations(threads);
   const double seconds = seconds_per_call([&] {
@@ -72,10 +75,12 @@ double peak_gflops(int threads) {
   return threads * operations[0] / seconds / 1e9;
 }
 
-// Each thread reads its own share of the first `kilobytes`.
-double read_gb_per_second(const Tensor& numbers, Index kilobytes, int threads) {
+double read_gb_per_second(Index kilobytes, int threads) {
   const Index share = std::max<Index>(kilobytes / threads, 1) * 256;
   const Index sweeps = std::max<Index>((1 << 23) / share, 1);
+  const Tensor numbers = Tensor::filled({DType::float32, {threads * share}}, [](const View& x) {
+    std::fill_n(x.as<float>(), x.shape[0], 1.0F);
+  });
   const float* first = numbers.view().as<float>();
   const double seconds = seconds_per_call([&] {
     kernels::parallel_for(threads, [&](Index task) {
@@ -84,8 +89,6 @@ double read_gb_per_second(const Tensor& numbers, Index kilobytes, int threads) {
   });
   return 4.0 * static_cast<double>(threads * share * sweeps) / seconds / 1e9;
 }
-
-}  // namespace
 
 void measure_machine(Bench& bench) {
   bench.explain(
@@ -98,8 +101,8 @@ void measure_machine(Bench& bench) {
   if (thread_count() > 1) thread_counts.push_back(thread_count());
 
   Results peak{"peak_gflops", "Arithmetic peak in float32", "GFLOP/s", "SIMD target"};
-  for (int round = 0; round < (quick ? 1 : 3);
-       ++round) {  // another program may hold a core for a while
+  // Another program may hold a core for a while.
+  for (int round = 0; round < (quick ? 1 : 3); ++round) {
     for (const std::string& target : simd_targets()) {
       set_simd_target(target);
       for (const int threads : thread_counts) {
@@ -111,14 +114,10 @@ void measure_machine(Bench& bench) {
 
   set_simd_target(simd_targets().front());
   const Index most_kilobytes = quick ? 65'536 : 262'144;
-  const Tensor numbers =
-      Tensor::filled({DType::float32, {most_kilobytes * 256}},
-                     [](const View& x) { std::fill_n(x.as<float>(), x.shape[0], 1.0F); });
   Results bandwidth{"read_gb_per_second", "Read bandwidth", "GB/s", "array in KiB"};
   for (Index kilobytes = 16; kilobytes <= most_kilobytes; kilobytes *= 4) {
     for (const int threads : thread_counts) {
-      bandwidth.set(kilobytes, threads_label(threads),
-                    read_gb_per_second(numbers, kilobytes, threads));
+      bandwidth.set(kilobytes, threads_label(threads), read_gb_per_second(kilobytes, threads));
     }
   }
   set_simd_target(bench.targets.front());

@@ -35,7 +35,7 @@ Measurement measure(const Settings& settings) {
   const Tensor x = uniform(1, shape);
   const Tensor target = uniform(2, shape);
   const auto step = compile(train_step);
-  return measure_training([&] { return step(block, adam, x, target); });
+  return measure_training(step, block, adam, x, target);
 }
 
 const bool added = add_workload({

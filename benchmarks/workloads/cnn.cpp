@@ -40,7 +40,7 @@ Measurement measure(const Settings& settings) {
   const Tensor images = uniform(1, {settings["batch"], side, side, 1});
   const Tensor labels = choices(2, settings["batch"], settings["classes"]);
   const auto step = compile(train_step);
-  return measure_training([&] { return step(model, adam, images, labels); });
+  return measure_training(step, model, adam, images, labels);
 }
 
 const bool added = add_workload({

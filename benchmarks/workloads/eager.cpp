@@ -25,6 +25,9 @@ Measurement measure(const Settings& settings) {
     return value.item() + sum(gradient.x).item() + sum(gradient.a).item() + sum(gradient.b).item();
   });
   measurement.seconds /= static_cast<double>(4 * rounds);
+  // An op reads one array and writes one at least, forward and again backward.
+  measurement.work = {
+      .bytes = static_cast<double>(8 * shape.elements()), .repeats = 2, .dtype = DType::float32};
   return measurement;
 }
 

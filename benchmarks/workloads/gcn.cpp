@@ -41,7 +41,7 @@ Measurement measure(const Settings& settings) {
             nn::GraphConvolution(layer(1, settings["hidden"], settings["classes"]))};
   nn::Adam adam(model);
   const auto step = compile(train_step);
-  return measure_training([&] { return step(model, adam, nodes); });
+  return measure_training(step, model, adam, nodes);
 }
 
 const bool added = add_workload({

@@ -29,7 +29,16 @@ Measurement measure(const Settings& settings) {
   const Process process{prob::Kernel::matern52({.variance = 1.5, .length = lengths}),
                         log(scalar(0.05))};
   const auto compiled = compile(weighted_results);
-  return measure_call([&] { return compiled(process, x, y).item(); });
+  Measurement measurement = measure_call([&] { return compiled(process, x, y).item(); });
+  // The likelihood plans its tiles when it first runs. With few rows, a first call does little
+  // else.
+  const auto few = [&](const Tensor& data) { return slice(data, 0, 0, 128); };
+  measurement.planning_seconds =
+      seconds_for([&] { compile(weighted_results)(process, few(x), few(y)); });
+  // Cholesky's factor takes n^3 / 3 operations, the inverse twice that, and each fills a triangle.
+  const auto entries = static_cast<double>(n * n);
+  measurement.work = {.operations = entries * static_cast<double>(n), .bytes = 8 * entries};
+  return measurement;
 }
 
 const bool added = add_workload({

@@ -11,7 +11,11 @@ Measurement measure(const Settings& settings) {
   const prob::KMeans method{.max_iterations = settings["iterations"],
                             .tolerance = 0,
                             .start = slice(x, 0, 0, settings["k"])};
-  return measure_call([&] { return fit(method, x).inertia; });
+  Measurement measurement = measure_call([&] { return fit(method, x).inertia; });
+  measurement.work = {.operations = static_cast<double>(2 * x.size() * settings["k"]),
+                      .bytes = static_cast<double>(8 * x.size()),
+                      .repeats = static_cast<double>(fit(method, x).iterations + 1)};
+  return measurement;
 }
 
 const bool added = add_workload({

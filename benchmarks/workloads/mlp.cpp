@@ -24,7 +24,7 @@ Measurement measure(const Settings& settings) {
   const Tensor x = uniform(1, {settings["batch"], settings["inputs"]});
   const Tensor labels = choices(2, settings["batch"], settings["classes"]);
   const auto step = compile(train_step);
-  return measure_training([&] { return step(model, adam, x, labels); });
+  return measure_training(step, model, adam, x, labels);
 }
 
 const bool added = add_workload({

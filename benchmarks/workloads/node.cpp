@@ -28,7 +28,7 @@ Measurement measure(const Settings& settings) {
   const Tensor target = uniform(2, start.shape());
   const Index steps = settings["steps"];
   const auto step = compile(train_step);
-  return measure_training([&] { return step(model, adam, start, target, steps); });
+  return measure_training(step, model, adam, start, target, steps);
 }
 
 const bool added = add_workload({

@@ -59,12 +59,13 @@ Measurement measure(const Settings& settings) {
   Draws draws;
   Rng rng(1);
   const auto run = [&] {
-    if (!sampler) sampler.emplace(Algorithm::nuts, target, options);
     sampler->start(rng);
     sampler->run();
     draws = sampler->draws();
   };
-  Measurement measurement{.first_seconds = seconds_for(run)};
+  const double planning = seconds_for([&] { sampler.emplace(Algorithm::nuts, target, options); });
+  Measurement measurement{.first_seconds = planning + seconds_for(run),
+                          .planning_seconds = planning};
 
   std::vector<double> walls, sizes, units, gradients, checks;
   for (double total = 0;
@@ -82,6 +83,10 @@ Measurement measure(const Settings& settings) {
   measurement.extras = {{"seconds_per_gradient", median(gradients)},
                         {"run_seconds", median(walls)},
                         {"min_ess", median(sizes)}};
+  if (!is_schools) {  // each gradient multiplies by X and by its transpose
+    const auto entries = static_cast<double>(settings["rows"] * settings["cols"]);
+    measurement.work = {4 * entries, 8 * entries, measurement.seconds / median(gradients)};
+  }
   return measurement;
 }
 

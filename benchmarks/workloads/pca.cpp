@@ -9,10 +9,14 @@ namespace {
 Measurement measure(const Settings& settings) {
   const Tensor x = 1 + cumsum(uniform(1, {settings["rows"], settings["cols"]}, DType::float64), 1);
   const prob::Pca method{.components = settings["components"]};
-  return measure_call([&] {
+  Measurement measurement = measure_call([&] {
     const prob::PcaModel model = fit(method, x);
     return sum(sqrt(model.variances) * abs(model.axes)).item();
   });
+  // One triangle of X'X.
+  measurement.work = {.operations = static_cast<double>(x.size() * (x.shape(1) + 1)),
+                      .bytes = static_cast<double>(8 * x.size())};
+  return measurement;
 }
 
 const bool added = add_workload({

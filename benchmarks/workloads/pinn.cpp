@@ -54,7 +54,7 @@ Measurement measure(const Settings& settings) {
   nn::Adam adam(model);
   const Points points = make_points(settings["points"], settings["edge"]);
   const auto step = compile(train_step);
-  return measure_training([&] { return step(model, adam, points); });
+  return measure_training(step, model, adam, points);
 }
 
 const bool added = add_workload({

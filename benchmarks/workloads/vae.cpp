@@ -46,7 +46,7 @@ Measurement measure(const Settings& settings) {
   nn::Adam adam(model);
   Rng rng;
   const auto step = compile(train_step);
-  Measurement measurement = measure_training([&] { return step(model, adam, rng, x); });
+  Measurement measurement = measure_training(step, model, adam, rng, x);
 
   // Programs differ in their random numbers, so the check comes from a run with fixed noise.
   model = start;

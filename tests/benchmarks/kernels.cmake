@@ -21,7 +21,7 @@ endfunction()
 
 run_kernels(0)
 require(EXISTS ${out}/report.html)
-foreach(name matmul functions sums derivatives passes)
+foreach(name matmul functions sums derivatives passes planning)
   string(JSON agrees GET "${json}" comparisons ${name} agrees)
   string(JSON checks GET "${json}" comparisons ${name} checks)
   require(agrees AND checks GREATER 0)
