@@ -16,7 +16,7 @@ set_source_files_properties(
 
 if(REEL_BUILD_TESTS)
   enable_testing()
-  foreach(name kernels workloads)
+  foreach(name compare kernels workloads)
     add_test(NAME benchmarks/${name} COMMAND ${CMAKE_COMMAND} -Dprogram=$<TARGET_FILE:reel-bench>
       -P ${PROJECT_SOURCE_DIR}/tests/benchmarks/${name}.cmake)
   endforeach()

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# ./run lint [FILE...]: checks the layout with clang-format, and the code with clang-tidy.
+# ./run lint [FILE...]: checks the layout with clang-format, and the code with clang-tidy. The
+# Python in benchmarks/peers goes through flake8 and mypy.
 #
 # clang-tidy is slow, so a pass is remembered in the user's cache folder, under a hash of all that
 # decides it: the tool, its settings, the flags, the source and every header that it includes. The
@@ -19,9 +20,13 @@ if (($#)); then
   mapfile -t paths <"$work/paths"
 fi
 cd "$root"
-mapfile -t files < <(find "${paths[@]}" -name '*.[ch]pp' | sort -u)
-((${#files[@]})) || { echo "lint: no C++ files among those named" && exit 0; }
 status=0
+if [[ $(find "${paths[@]}" -name '*.py') ]]; then
+  flake8 --config benchmarks/peers/setup.cfg benchmarks/peers || status=1
+  mypy --config-file benchmarks/peers/setup.cfg --cache-dir build/mypy benchmarks/peers || status=1
+fi
+mapfile -t files < <(find "${paths[@]}" -name '*.[ch]pp' | sort -u)
+((${#files[@]})) || { echo "lint: no C++ files among those named" && exit "$status"; }
 clang-format-19 --dry-run --Werror "${files[@]}" || status=1
 
 # A header is checked as part of its own source file, or else of one that includes it.
