@@ -3,11 +3,13 @@
 //   save("model.safetensors", model);   // hidden.weight, hidden.bias, layers.0.weight, ...
 //   load("model.safetensors", model);
 //
-// Settings (numbers, enums, strings, shapes) and the lengths of vectors go into the metadata, so a
-// default-constructed tree can be loaded. Declare fields() constexpr, or its members are numbered.
+// Settings (numbers, strings, shapes, and enums and functions by name) and the lengths of vectors
+// go into the metadata, so a default-constructed tree can be loaded. Declare fields() constexpr, or
+// its members are numbered.
 #pragma once
 
 #include <charconv>
+#include <reel/engine/io/function_names.hpp>
 #include <reel/engine/io/member_names.hpp>
 #include <reel/engine/io/safetensors.hpp>
 #include <reel/engine/tree.hpp>
@@ -27,34 +29,65 @@ class Checkpoint {
   Metadata finish_loading();  // throws if anything did not match
 
  private:
-  using Function = Tensor (*)(const Tensor&);
-
   static std::string joined(const std::string& name, const std::string& member);
   void visit_tensor(const std::string& name, Tensor& tensor);
-  void visit_text(const std::string& name, std::string& text);
-  void visit_function(const std::string& name, Function function);
+  bool visit_text(const std::string& name, std::string& text);  // true if taken from the file
+  AnyFunction visit_function(const std::string& name, AnyFunction function);
+  Index visit_enum(const std::string& name, Index value,
+                   const std::vector<std::string_view>& signatures);
   void visit_shape(const std::string& name, Shape& shape);
-  Index visit_length(const std::string& name, Index length, bool can_grow);
+  Index visit_length(const std::string& name, const char* key, Index length, bool can_grow);
 
   template <class T>
+  void visit_numbers(const std::string& name, std::vector<T>& numbers);
+  template <class T>
   void visit_number(const std::string& name, T& number) {
-    auto value = +number;  // no bool or char
-    std::string text(64, '\0');
-    text.resize(std::to_chars(text.data(), &text.back(), value).ptr - text.data());
-    visit_text(name, text);
-    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-    if (error != std::errc{} || *end != '\0') mismatch(name, "is '" + text + "' in the file");
-    number = static_cast<T>(value);
+    std::vector<T> one{number};
+    visit_numbers(name, one);
+    if (one.size() != 1) return mismatch(name, "is not one number in the file");
+    number = one[0];
   }
+
   void mismatch(const std::string& name, const std::string& how);
+  [[noreturn]] void fail_mismatched() const;
 
   bool is_loading_ = false;
   bool has_settings_ = true;  // a file from another library has only tensors
   std::string path_;
   std::map<std::string, Tensor> tensors_;
   Metadata metadata_;
+  Index room_ = 0;  // for new elements: each has at least one entry of its own in the file
   std::vector<std::string> mismatches_;
 };
+
+// As one text, with spaces between them.
+template <class T>
+void Checkpoint::visit_numbers(const std::string& name, std::vector<T>& numbers) {
+  std::string text;
+  for (const T number : numbers) {
+    std::array<char, 64> digits{};
+    if (!text.empty()) text += ' ';
+    text.append(digits.data(), std::to_chars(digits.data(), &digits.back(), +number).ptr);
+  }
+  if (!visit_text(name, text)) return;
+  std::vector<T> saved;
+  const char* const end = text.data() + text.size();
+  for (const char* at = text.data(); at < end;) {
+    auto value = +T{};  // no bool or char
+    const auto [next, error] = std::from_chars(at, end, value);
+    const bool fits = !std::is_integral_v<T> || +static_cast<T>(value) == value;
+    if (error != std::errc{} || !fits || (next != end && *next != ' ')) {
+      return mismatch(name, "is '" + text.substr(at - text.data(), 30) + "' in the file");
+    }
+    saved.push_back(static_cast<T>(value));
+    at = next == end ? end : next + 1;
+  }
+  numbers = std::move(saved);
+}
+
+template <class T>
+concept ListOfNumbers = std::is_arithmetic_v<typename T::value_type> &&
+                        std::is_same_v<T, std::vector<typename T::value_type>>;
 
 template <class T>
 void Checkpoint::visit(const std::string& name, T& part) {
@@ -64,25 +97,25 @@ void Checkpoint::visit(const std::string& name, T& part) {
     visit_text(name, part);
   } else if constexpr (std::is_same_v<T, Shape>) {
     visit_shape(name, part);
-  } else if constexpr (std::is_same_v<T, Function>) {
-    visit_function(name, part);
+  } else if constexpr (std::is_function_v<std::remove_pointer_t<T>>) {
+    part = reinterpret_cast<T>(visit_function(name, part).address);
   } else if constexpr (std::is_enum_v<T>) {
-    auto number = static_cast<std::underlying_type_t<T>>(part);
-    visit_number(name, number);
-    part = static_cast<T>(number);
+    part = static_cast<T>(visit_enum(name, static_cast<Index>(part), enum_signatures<T>()));
   } else if constexpr (std::is_arithmetic_v<T>) {
     visit_number(name, part);
-  } else if constexpr (Setting<T>) {
-    return;  // code, which a file cannot hold
+  } else if constexpr (ListOfNumbers<T>) {
+    visit_numbers(name, part);
+  } else if constexpr (std::is_empty_v<T>) {
+    return;
   } else if constexpr (requires { part.has_value(); } && !requires { part.fields(); }) {
-    if (visit_length(name, part.has_value(), !part) > 0 && !part) part.emplace();
+    if (visit_length(name, "#present", part.has_value(), !part) > 0 && !part) part.emplace();
     if (part) visit(name, *part);
   } else if constexpr (requires { part.end() - part.begin(); } && !requires { part.fields(); }) {
     constexpr bool can_grow = requires {
       part.resize(0);
       requires std::is_default_constructible_v<typename T::value_type>;
     };
-    const Index length = visit_length(name, std::ssize(part), can_grow && part.empty());
+    const Index length = visit_length(name, "#length", std::ssize(part), can_grow && part.empty());
     if constexpr (can_grow) part.resize(length);
     for (Index position = 0; auto& element : part)
       visit(joined(name, std::to_string(position++)), element);

@@ -1,9 +1,18 @@
 #include <cmath>
 #include <reel/engine/error.hpp>
+#include <reel/engine/io/function_names.hpp>
 #include <reel/engine/ops.hpp>
+#include <reel/nn/layers/activations.hpp>
 #include <reel/nn/layers/linear.hpp>
 
 namespace reel::nn {
+namespace {
+
+// Here, since a program that loads a network links this file even if it mentions no activation.
+[[maybe_unused]] const bool named = name_function("gelu", gelu) && name_function("silu", silu) &&
+                                    name_function("leaky_relu", leaky_relu);
+
+}  // namespace
 
 // A uniform draw from (-a, a) has variance a^2 / 3.
 Tensor initial_weights(const Shape& shape, Index inputs, Index outputs, Rng& rng,

@@ -56,8 +56,7 @@ Tensor for_each_input(std::string_view name, const Hyperparameter& setting, cons
 }
 
 Tensor evaluate_custom(const Kernel& kernel, const Tensor& a, const Tensor& b, bool paired) {
-  if (!kernel.function)
-    fail("kernel", "a file cannot hold a custom kernel's code. Set `function`.");
+  if (!kernel.function) fail("kernel", "a custom kernel needs a `function`.");
   if (!paired) {
     const Tensor result = kernel.function(a, b, kernel.own_parameters);
     if (result.shape() == Shape{a.shape(0), b.shape(0)}) return result;
