@@ -14,6 +14,8 @@ namespace {
 using Text = std::string_view;
 using Words = std::vector<Text>;
 
+constexpr std::size_t longest_line = std::size_t{256} << 10;
+
 constexpr std::array<Text, 54> symbols = {
     "h",  "he", "li", "be", "b",  "c",  "n",  "o",  "f",  "ne", "na", "mg", "al", "si",
     "p",  "s",  "cl", "ar", "k",  "ca", "sc", "ti", "v",  "cr", "mn", "fe", "co", "ni",
@@ -28,13 +30,17 @@ std::string lower_case(Text text) {
 
 // The runs of text between separators. Quotes and brackets hold a run together.
 Words split_words(Text text, Text separators) {
+  constexpr Text openers = "\"'[{";
+  constexpr Text closers = "\"']}";
+  std::array<bool, 4> never_closes{};  // searching again for each would take quadratic time
   Words words;
   for (std::size_t start = 0, end = 0; start < text.size(); start = ++end) {
     for (; end < text.size() && separators.find(text[end]) == Text::npos; ++end) {
-      const std::size_t kind = Text("\"'[{").find(text[end]);
-      if (kind == Text::npos) continue;
-      const std::size_t close = text.find("\"']}"[kind], end + 1);
-      if (close != Text::npos && (kind != 1 || end == start)) end = close;
+      const std::size_t kind = openers.find(text[end]);
+      if (kind == Text::npos || never_closes[kind] || (text[end] == '\'' && end > start)) continue;
+      const std::size_t close = text.find(closers[kind], end + 1);
+      never_closes[kind] = close == Text::npos;
+      if (close != Text::npos) end = close;
     }
     const Text word = trimmed(text.substr(start, end - start));
     if (!word.empty()) words.push_back(word);
@@ -82,11 +88,13 @@ class Reader {
 
   Text next_line() {
     if (rest_.empty()) refuse("the file ends within a frame. Was it cut short?");
-    const Text line = rest_.substr(0, rest_.find_first_of("\r\n"));
+    const Text line = rest_.substr(0, rest_.substr(0, longest_line + 1).find_first_of("\r\n"));
     rest_.remove_prefix(line.size());
     if (rest_.starts_with('\r')) rest_.remove_prefix(1);
     if (rest_.starts_with('\n')) rest_.remove_prefix(1);
     ++line_;
+    if (line.size() > longest_line)
+      refuse(fmt::format("is longer than the limit of {} KiB.", longest_line >> 10));
     return trimmed(line);
   }
 

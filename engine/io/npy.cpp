@@ -43,11 +43,16 @@ struct Header {
       if (code.substr(2) != known || code.find_first_of("<>|=") != 1) continue;
       return {known[0], known[1] - '0', code[1] == '>'};
     }
-    const std::map<char, std::string> kinds = {
-        {'c', "complex numbers"}, {'O', "Python objects"}, {'U', "text"},        {'S', "text"},
-        {'M', "dates"},           {'m', "durations"},      {'f', "long doubles"}};
+    const std::map<char, std::string> kinds = {{'c', "complex numbers"},
+                                               {'O', "Python objects"},
+                                               {'U', "text"},
+                                               {'S', "text"},
+                                               {'M', "dates"},
+                                               {'m', "durations"},
+                                               {'f', "long doubles"},
+                                               {'V', "raw bytes"}};
     if (!kinds.contains(code[2])) fail_damaged("descr");
-    fail(file.name(), "holds {} ({}'), but only bool, integer and float arrays are supported.",
+    fail(file.name(), "holds {} ({:.20}'), but only bool, integer and float arrays are supported.",
          kinds.at(code[2]), code);
   }
 
@@ -88,7 +93,9 @@ Tensor read_npy(const InputFile& file) {
   const Index start = version == 1 ? 10 : 12;
   Index length = 0;
   file.read_into(&length, 8, start - 8);
-  if (length > longest_header) fail(file.name(), "the file is damaged: its header is too long.");
+  if (length > longest_header) {
+    fail(file.name(), "the file is damaged: its header is past the limit of 1 MiB.");
+  }
 
   Header header{file, std::string(length, '\0')};
   file.read_into(header.text.data(), start, length);

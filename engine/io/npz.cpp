@@ -1,5 +1,6 @@
 #include <zip.h>
 
+#include <algorithm>
 #include <reel/engine/error.hpp>
 #include <reel/engine/io/npy.hpp>
 #include <reel/engine/io/stored.hpp>
@@ -10,6 +11,15 @@ namespace reel {
 namespace {
 
 constexpr std::string_view extension = ".npy";
+constexpr Index most_arrays = 100'000;
+
+// An archive may unpack to the greater of these.
+constexpr Index usual_unpacked_bytes = Index{1} << 30;
+constexpr Index most_growth = 100;
+
+void require_array_limit(std::string_view path, Index count) {
+  if (count > most_arrays) fail(path, "has {} arrays, and the limit is {}.", count, most_arrays);
+}
 
 // An archive in memory, so that files are read and written in one place only.
 class Archive {
@@ -24,17 +34,35 @@ class Archive {
 
   Index size() const { return zip_get_num_entries(zip_.get(), 0); }
 
-  NamedTensor read(Index entry) const {
-    zip_stat_t status;
-    require(zip_stat_index(zip_.get(), entry, 0, &status) == 0);
-    const std::string name = status.name;
-    if (!name.ends_with(extension)) {
-      fail(path_, "is a zip archive but not a .npz file. If it is a spreadsheet, save it as CSV.");
+  // Before anything is unpacked. Members may share their bytes, so only the total tells.
+  void require_limits(Index file_bytes) const {
+    require_array_limit(path_, size());
+    double total = 0;
+    for (Index entry = 0; entry < size(); ++entry) {
+      const zip_stat_t status = status_of(entry);
+      if (!std::string_view(status.name).ends_with(extension)) {
+        fail(path_,
+             "is a zip archive but not a .npz file. If it is a spreadsheet, save it as CSV.");
+      }
+      total += static_cast<double>(status.size);
     }
-    if (status.size > static_cast<zip_uint64_t>(kernels::physical_memory_bytes() / 2) ||
-        status.size / 2048 > status.comp_size) {  // deflate cannot shrink that much
-      fail(path_, "'{}' claims {} bytes: it is damaged, or too large for memory.", name,
-           status.size);
+    const Index limit = std::max(usual_unpacked_bytes, most_growth * file_bytes);
+    if (total > static_cast<double>(limit)) {
+      fail(path_,
+           "would unpack to {:.3g} GB, and the limit is 1 GiB or {} times its size. Save it with "
+           "numpy.savez, which does not compress.",
+           total / 1e9, most_growth);
+    }
+    if (total > static_cast<double>(kernels::physical_memory_bytes()) / 2) {
+      fail(path_, "would unpack to {:.3g} GB, over half of this machine's memory.", total / 1e9);
+    }
+  }
+
+  NamedTensor read(Index entry) const {
+    const zip_stat_t status = status_of(entry);
+    const std::string name = status.name;
+    if (status.size / 2048 > status.comp_size) {  // deflate cannot shrink that much
+      fail(path_, "the file is damaged: '{}' claims {} bytes.", name, status.size);
     }
     const std::unique_ptr<zip_file_t, int (*)(zip_file_t*)> member(
         zip_fopen_index(zip_.get(), entry, 0), zip_fclose);
@@ -73,6 +101,12 @@ class Archive {
   }
 
  private:
+  zip_stat_t status_of(Index entry) const {
+    zip_stat_t status;
+    require(zip_stat_index(zip_.get(), entry, 0, &status) == 0);
+    return status;
+  }
+
   void require(bool succeeded) const {
     if (!succeeded) fail(path_, "cannot use this .npz file: {}.", zip_strerror(zip_.get()));
   }
@@ -97,6 +131,7 @@ NamedTensors read_npz(const InputFile& file) {
   }
   const std::string bytes = file.read(0, file.size());
   const Archive archive(file.name(), bytes, ZIP_RDONLY);
+  archive.require_limits(file.size());
   NamedTensors tensors;
   for (Index entry = 0; entry < archive.size(); ++entry) tensors.push_back(archive.read(entry));
   require_distinct_names(file.name(), tensors);
@@ -105,6 +140,7 @@ NamedTensors read_npz(const InputFile& file) {
 
 void write_npz(const std::string& path, const NamedTensors& tensors) {
   if (tensors.empty()) fail("write_npz", "needs at least one tensor.");
+  require_array_limit(path, std::ssize(tensors));
   require_distinct_names("write_npz", tensors);
   std::vector<std::string> members;
   members.reserve(tensors.size());

@@ -16,6 +16,8 @@ using Json = nlohmann::json;
 constexpr const char* metadata_key = "__metadata__";
 constexpr Index length_bytes = 8;
 constexpr Index longest_header = 100'000'000;
+constexpr Index most_header_items = 2'000'000;  // a tensor takes about six
+constexpr Index deepest_header = 8;
 
 struct TypeName {
   std::string_view name;
@@ -42,14 +44,50 @@ struct Entry {
   std::pair<Index, Index> range;
 };
 
+void require_header_length(std::string_view path, Index length) {
+  if (length <= longest_header) return;
+  fail(path, "the header has {} bytes, and the limit is {}.", length, longest_header);
+}
+
+// Parsed, each item takes fifty times the room that it may have in the text.
+void require_header_limits(std::string_view path, std::string_view header) {
+  Index depth = 0;
+  Index items = 0;
+  bool is_quoted = false;
+  for (std::size_t at = 0; at < header.size(); ++at) {
+    const char letter = header[at];
+    if (letter == '\\') ++at;
+    if (letter == '"') is_quoted = !is_quoted;
+    if (is_quoted) continue;
+    const bool opens = letter == '[' || letter == '{';
+    if (opens) ++depth;
+    if (letter == ']' || letter == '}') --depth;
+    if (opens || letter == ',') ++items;
+    if (depth > deepest_header) fail(path, "the header nests more than {} deep.", deepest_header);
+    if (items > most_header_items) {
+      fail(path, "the header is past its limit of {} items.", most_header_items);
+    }
+  }
+}
+
+std::vector<Index> whole_numbers(const InputFile& file, const std::string& name, const Json& list) {
+  if (!list.is_array() || !std::all_of(list.begin(), list.end(), [](const Json& number) {
+        return number.is_number_unsigned();
+      })) {
+    fail(file.name(), "the file is damaged: '{}' has a size that is no whole number.", name);
+  }
+  return list.get<std::vector<Index>>();
+}
+
 Entry read_entry(const InputFile& file, const std::string& name, const Json& fields) {
   const auto dtype = fields.at("dtype").get<std::string>();
   const auto* known = std::ranges::find(type_names, dtype, &TypeName::name);
   if (known == type_names.end()) {
     fail(file.name(), "'{}' has type {}, which is not supported.", name, dtype);
   }
-  return {name, known->type, fields.at("shape").get<std::vector<Index>>(),
-          fields.at("data_offsets").get<std::pair<Index, Index>>()};
+  const std::vector<Index> range = whole_numbers(file, name, fields.at("data_offsets"));
+  if (range.size() != 2) fail(file.name(), "the file is damaged: '{}' needs two offsets.", name);
+  return {name, known->type, whole_numbers(file, name, fields.at("shape")), {range[0], range[1]}};
 }
 
 }  // namespace
@@ -59,14 +97,17 @@ Safetensors read_safetensors(const std::string& path) {
   if (file.read(length_bytes, 1) != "{") fail(file.name(), "is not a safetensors file.");
   Index length = 0;
   file.read_into(&length, 0, length_bytes);
-  if (length < 0 || length > std::min(longest_header, file.size() - length_bytes)) {
+  if (length < 0 || length > file.size() - length_bytes) {
     fail(file.name(), "the file is cut short or damaged: its header claims {} bytes.", length);
   }
+  require_header_length(file.name(), length);
+  const std::string text = file.read(length_bytes, length);
+  require_header_limits(file.name(), text);
 
   Safetensors contents;
   std::vector<Entry> entries;
   try {
-    const Json header = Json::parse(file.read(length_bytes, length));
+    const Json header = Json::parse(text);
     for (const auto& item : header.items()) {
       if (item.key() != metadata_key) {
         entries.push_back(read_entry(file, item.key(), item.value()));
@@ -75,7 +116,7 @@ Safetensors read_safetensors(const std::string& path) {
       }
     }
   } catch (const Json::exception& error) {
-    fail(file.name(), "the file's header is damaged: {}", error.what());
+    fail(file.name(), "the file's header is damaged: {:.300}", error.what());
   }
 
   std::ranges::sort(entries, {}, &Entry::range);
@@ -126,6 +167,8 @@ void write_safetensors(const std::string& path, const Safetensors& contents) {
     fail("write_safetensors", "needs names and metadata in UTF-8: {}", error.what());
   }
   text.append(7 - (text.size() + 7) % 8, ' ');
+  require_header_length(path, std::ssize(text));  // what cannot be read must not replace a file
+  require_header_limits(path, text);
   const auto length = std::bit_cast<std::array<char, length_bytes>>(std::ssize(text));
   parts[0] = {length.data(), length.size()};
   parts[1] = text;

@@ -10,6 +10,8 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
+constexpr Index most_empty_places = Index{1} << 32;
+
 // One sign bit, five of exponent and ten of fraction.
 float from_float16(std::uint64_t bits) {
   const int exponent = static_cast<int>(bits >> 10 & 31);
@@ -60,7 +62,12 @@ Index stored_bytes(const InputFile& file, StoredType type, const std::vector<Ind
       fail(file.name(), "the file is damaged: an axis has length {}.", length);
     }
   }
-  return std::ranges::count(lengths, 0) > 0 ? 0 : bytes;
+  if (std::ranges::count(lengths, 0) == 0) return bytes;
+  if (bytes / type.bytes > most_empty_places) {  // nothing else bounds them
+    fail(file.name(), "has an empty array whose other axes have more than {} places.",
+         most_empty_places);
+  }
+  return 0;
 }
 
 Tensor read_stored(const InputFile& file, Index offset, StoredType type,
@@ -77,10 +84,15 @@ Tensor read_stored(const InputFile& file, Index offset, StoredType type,
     if (type == stored_type(dtype) && type.kind != 'b') {
       return file.read_into(result.data, offset, bytes);
     }
-    std::string stored = file.read(offset, bytes);
+    constexpr Index piece = 1 << 16;  // elements, so that the file is not held beside its numbers
+    std::string stored;
     with_type(dtype, [&]<class T>(T) {
       for (Index element = 0, count = shape.elements(); element < count; ++element) {
-        char* first = stored.data() + element * type.bytes;
+        if (element % piece == 0) {
+          stored = file.read(offset + element * type.bytes,
+                             std::min(piece, count - element) * type.bytes);
+        }
+        char* first = stored.data() + element % piece * type.bytes;
         if (type.is_big_endian) std::reverse(first, first + type.bytes);
         std::uint64_t bits = 0;
         std::memcpy(&bits, first, type.bytes);

@@ -42,6 +42,7 @@ TEST_CASE("a bad XYZ file is refused with its line and cause") {
   const std::string start = "2\n" + columns + " energy=1\nO 0 0 0 1 2 3\n";
   CHECK(refused("", "frames.xyz", "no frames"));
   CHECK(refused("101\n", "line 1", "limit is 100"));
+  CHECK(refused("2\n" + std::string(300'000, '['), "line 2", "limit of 256 KiB"));
   CHECK(refused("2\nwater\n" + atoms, "line 2", "energy="));
   CHECK(refused("2\nenergy=1\n" + atoms, "line 2", "forces:R:3"));
   CHECK(refused("2\nenergy=1 Lattice=\"9 0 0 0 9 0 0 0 9\"\n", "line 2", "periodic"));

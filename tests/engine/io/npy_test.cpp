@@ -74,6 +74,27 @@ TEST_CASE("what a tensor cannot hold is refused by name") {
   CHECK(refused("'<f8'", "(4294967296, 4294967296)", "damaged"));
   CHECK(refused("'<f8'", "(-1,)", "damaged"));
   CHECK(refused("'<f4'", "(1,)", "4 bytes after"));
+  CHECK(refused("'<V2'", "(4,)", "raw bytes"));
+  CHECK(refused("'<f8'", "(0, 1000000000000)", "empty array"));
+  CHECK(refused("'<f8'", "(1, 1, 1, 1, 1, 1, 1, 1, 1)", "limit is 8"));
+}
+
+TEST_CASE("a long array of narrow numbers is widened in pieces") {
+  std::string bytes(200'001, '\1');
+  bytes.back() = '\7';
+  const Tensor array = read_npy(npy_with(header_of("'|u1'", "(200001,)"), bytes));
+  CHECK(sum(array).item() == 200'007);
+  CHECK(array.at({200'000}) == 7);
+}
+
+TEST_CASE("an archive that claims to unpack past the limit is refused before it is unpacked") {
+  const TemporaryFolder folder;
+  write_npz(folder.path("x.npz"), {{"x", ones({3})}, {"y", ones({3})}});
+  std::string npz = read_file(folder.path("x.npz"));
+  for (const std::size_t entry : {npz.find("PK\1\2"), npz.rfind("PK\1\2")}) {
+    npz[entry + 27] = 0x30;  // the top byte of its size: 0.8 GB
+  }
+  CHECK(fails_with([&] { read_npz(InputFile("bomb", npz)); }, {"1.61 GB", "limit is 1 GiB"}));
 }
 
 TEST_CASE("a file that is cut anywhere, or has a changed number in an archive, is an error") {
