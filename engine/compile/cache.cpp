@@ -68,6 +68,12 @@ void Entry::replay(const Leaves& arguments, const Leaves& results) const {
         view.is_dense() || !program_->plan().reads(static_cast<int>(operands.size()));
     operands.push_back(usable ? *leaf : Tensor::filled(view, copy_in));
   }
+  // The recording gave each argument its own handle, so one would not see the other change.
+  for (std::size_t leaf : arguments.state) {
+    if (operands[leaf].is_held_only_by(2)) continue;
+    if (std::ranges::count(arguments.tensors, arguments.tensors[leaf]) == 1) continue;
+    fail("compile", "one tensor is passed twice, once as state (`T&`). Pass a copy as the other.");
+  }
   const auto output_type = [&] {
     return graph.values[graph.outputs[operands.size() - graph.inputs.size()]].type;
   };

@@ -29,7 +29,8 @@ TEST_CASE("state is written back, and a copy of it is a snapshot") {
   step(total, ones({3}));
   const Tensor part = slice(total, 0, 0, 2);
   const Tensor result = step(total, ones({3}));
-  step(total, total);
+  CHECK(fails_with([&] { step(total, total); }, {"passed twice"}));
+  step(total, Tensor(total));
   CHECK(close(snapshot, 1));
   CHECK(close(part, 3));
   CHECK(close(result, 21));
