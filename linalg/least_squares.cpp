@@ -99,6 +99,17 @@ LeastSquares least_squares(const Tensor& a, const Tensor& b, double cutoff) {
   if (!(cutoff >= 0 && cutoff < 1)) {
     fail("least_squares", "needs a cutoff from 0 to below 1, got {}.", cutoff);
   }
+  // The usual cutoff grows with the rows, as rounding in the sums does, and for a million rows of
+  // float32 it is 0.12. Summed in float64, only the rounding of the entries is left to allow for.
+  constexpr Index most_float32_rows = 256;
+  const auto [shorter, longer] =
+      std::minmax({as_matrix("least_squares", a).shape(-2), a.shape(-1)});
+  const Index allowed = std::max(shorter, most_float32_rows);
+  if (a.dtype() == DType::float32 && cutoff == 0 && longer > allowed) {
+    const auto [solution, rank] = least_squares(
+        cast(a, DType::float64), b, epsilon_of(a.dtype()) * static_cast<double>(allowed));
+    return {cast(solution, std::max(a.dtype(), b.dtype())), rank};
+  }
   const Tensors results = call_with_right_side(std::make_shared<LeastSquaresOp>(cutoff),
                                                as_matrix("least_squares", a), b);
   return {results[0], results[1]};

@@ -18,7 +18,8 @@ struct LeastSquares {
 };
 
 // By the SVD. Singular values below `cutoff` times the largest count as zero; 0 stands for
-// max(m, n) times the dtype's epsilon. Derivatives take the rank to be constant.
+// max(m, n) times the dtype's epsilon, where for float32 the longer side counts as at most 256.
+// Derivatives take the rank to be constant.
 LeastSquares least_squares(const Tensor& a, const Tensor& b, double cutoff = 0);
 
 Tensor pseudo_inverse(const Tensor& a, double cutoff = 0);

@@ -29,6 +29,10 @@ int narrow(Index count) {
   return static_cast<int>(count);
 }
 
+// LAPACK adds up the size of its workspace in 32 bits too, and may wrap round to a small one.
+void require_workspace_fits(Index count) { narrow(count); }
+constexpr Index widest_block = 64;
+
 // A column-major matrix for LAPACK to overwrite.
 template <class T>
 struct Work {
@@ -68,11 +72,18 @@ void with_workspace(std::string_view operation, const Routine& routine) {
 }
 
 // P A = L U. Returns the position, from 1, of the first zero on U's diagonal, or 0.
+// OpenBLAS multiplies by 1 / pivot, which overflows for a subnormal one, and `info` does not tell.
 template <class T>
-int factor_lu(Work<T>& a, PooledVector<int>& pivots) {
+int factor_lu(std::string_view operation, Work<T>& a, PooledVector<int>& pivots) {
   pivots.resize(a.leading);
   const int info = REEL_LAPACK(getrf, a.rows, a.rows, a.data(), a.leading, pivots.data());
-  check("solve", std::min(info, 0));
+  check(operation, std::min(info, 0));
+  for (Index i = 0; i < a.rows && info == 0; ++i) {
+    const T pivot = a.matrix()(i, i);
+    if (std::isfinite(pivot) && std::isfinite(1 / pivot)) continue;
+    fail<NumericalError>(operation, "a pivot of {} is out of range for {}. Rescale the matrix.",
+                         pivot, dtype_of<T>);
+  }
   return info;
 }
 
@@ -98,7 +109,7 @@ void Lapack<T>::solve(Matrix<T> a, Matrix<T> b, Matrix<T> x) {
   Work<T> lu(a);
   Work<T> right(b);
   PooledVector<int> pivots;
-  if (const int zero = factor_lu(lu, pivots)) {
+  if (const int zero = factor_lu("solve", lu, pivots)) {
     fail<NumericalError>("solve", "the matrix is singular (pivot {} of {} is zero). Try {}.", zero,
                          a.rows, "`least_squares`");
   }
@@ -111,11 +122,16 @@ template <class T>
 void Lapack<T>::log_determinant(Matrix<T> a, T& sign, T& log_magnitude) {
   Work<T> lu(a.transposed());  // the same determinant, and a plain copy
   PooledVector<int> pivots;
-  sign = factor_lu(lu, pivots) == 0 ? 1 : 0;
+  if (factor_lu("log_determinant", lu, pivots) != 0) {
+    sign = 0;
+    log_magnitude = -std::numeric_limits<T>::infinity();
+    return;
+  }
+  sign = 1;
   double total = 0;
   for (Index i = 0; i < a.rows; ++i) {
     const T pivot = lu.matrix()(i, i);
-    if (sign != 0 && (pivot < 0) != (pivots[i] != i + 1)) sign = -sign;
+    if ((pivot < 0) != (pivots[i] != i + 1)) sign = -sign;
     total += std::log(std::abs(pivot));
   }
   log_magnitude = static_cast<T>(total);
@@ -125,6 +141,7 @@ template <class T>
 void Lapack<T>::qr(Matrix<T> a, Matrix<T> q, Matrix<T> r) {
   const int k = narrow(r.rows);
   if (k == 0) return;
+  require_workspace_fits(widest_block * a.columns);
   Work<T> packed(a);
   PooledVector<T> scales(k);
   with_workspace<T>("qr", [&](T* work, int size) {
@@ -147,10 +164,12 @@ void Lapack<T>::qr(Matrix<T> a, Matrix<T> q, Matrix<T> r) {
 
 template <class T>
 Index Lapack<T>::least_squares(Matrix<T> a, Matrix<T> b, T cutoff, Matrix<T> x) {
+  const Index k = std::min(a.rows, a.columns);
+  require_workspace_fits(std::max(a.rows, a.columns) + widest_block * b.columns +
+                         k * (k + b.columns + 4 * widest_block));
   Work<T> left(a);
   Work<T> right(std::max(a.rows, a.columns), std::max<Index>(b.columns, 1));
   right.read(b);
-  const Index k = std::min(a.rows, a.columns);
   PooledVector<T> values(k + 1);
   PooledVector<int> integers(1);
   int rank = 0;
@@ -168,6 +187,7 @@ Index Lapack<T>::least_squares(Matrix<T> a, Matrix<T> b, T cutoff, Matrix<T> x) 
 
 template <class T>
 void Lapack<T>::eigh(Matrix<T> a, T* values, Matrix<T> vectors) {
+  if (vectors.data) require_workspace_fits(a.rows * (2 * a.rows + widest_block));
   Work<T> symmetric(a.rows, a.rows);
   for (Index j = 0; j < a.rows; ++j) {
     for (Index i = j; i < a.rows; ++i) symmetric.matrix()(i, j) = a(i, j) / 2 + a(j, i) / 2;
@@ -187,6 +207,7 @@ template <class T>
 void Lapack<T>::svd(Matrix<T> a, Matrix<T> u, T* values, Matrix<T> v) {
   const Index k = std::min(a.rows, a.columns);
   if (k == 0) return;
+  if (u.data) require_workspace_fits(k * (4 * k + 2 * widest_block));
   Work<T> copy(a);
   Work<T> left(u.rows, u.columns);
   Work<T> right(v.columns, v.rows);
