@@ -3,7 +3,7 @@
 #include <reel/engine/ops.hpp>
 #include <reel/engine/transforms.hpp>
 #include <reel/linalg/implicit.hpp>
-#include <reel/linalg/iterative.hpp>
+#include <reel/linalg/newton.hpp>
 
 namespace reel::linalg {
 namespace {
@@ -21,6 +21,18 @@ VectorFunction linearised(const VectorFunction& f, bool transposed) {
     return (transposed ? vjp(f, at[0], v, after_first(at)) : jvp(f, at[0], v, after_first(at)))
         .derivative;
   };
+}
+
+using CompiledFunction = Compiled<Tensor(const Tensor&, const Tensors&)>;
+
+// The matrix of a function that is linear in its first argument.
+Operator operator_of(const CompiledFunction& f, const Tensors& arguments) {
+  const auto nearby = [&f, arguments](const Tensor& v) {
+    Tensors moved;
+    for (const Tensor& argument : arguments) moved.push_back(jittered(argument, Operator::jitter));
+    return f(v, moved);
+  };
+  return {[&f, arguments](const Tensor& v) { return f(v, arguments); }, nearby};
 }
 
 // An op whose output x solves F(x, arguments) = b. Its inputs are one vector, which is b or a place
@@ -47,7 +59,7 @@ class Implicit : public Op {
 
   VectorFunction f_;
   bool symmetric_;
-  Compiled<Tensor(const Tensor&, const Tensors&)> compiled_ = compile_closure(f_);
+  CompiledFunction compiled_ = compile_closure(f_);
 };
 
 // F is linear in x. As its rule needs only another of its kind, derivatives nest.
@@ -59,8 +71,7 @@ class LinearSolve final : public Implicit {
  private:
   bool first_is_right_side() const override { return true; }
   Tensor search(const Tensor& b, const Tensors& arguments) const override {
-    return solve_by_products([&](const Tensor& v) { return compiled_(v, arguments); }, b,
-                             symmetric_);
+    return solve_by_products(operator_of(compiled_, arguments), b, symmetric_);
   }
 };
 
@@ -74,16 +85,16 @@ class Newton final : public Implicit {
  private:
   Tensor search(const Tensor& start, const Tensors& arguments) const override {
     const Map f = [&](const Tensor& x) { return compiled_(x, arguments); };
-    const Linearised slope = [&](const Tensor& x, const Tensor& v) {
-      return slope_(v, with_first(x, arguments));
+    const Linearisation slope = [&](const Tensor& x) {
+      return operator_of(slope_, with_first(x, arguments));
     };
     if (!symmetric_) return newton_root(f, slope, start, options_);
     const Map energy = [&](const Tensor& x) { return energy_(x, arguments); };
     return newton_minimum(energy, f, slope, start, options_);
   }
 
-  decltype(compiled_) energy_;
-  decltype(compiled_) slope_ = compile_closure(linearised(f_, symmetric_));
+  CompiledFunction energy_;
+  CompiledFunction slope_ = compile_closure(linearised(f_, symmetric_));
   NewtonOptions options_;
 };
 

@@ -1,7 +1,7 @@
 #include <cmath>
 #include <reel/engine/random/rng.hpp>
-#include <reel/linalg/iterative.hpp>
 #include <reel/linalg/linalg.hpp>
+#include <reel/linalg/newton.hpp>
 #include <reel/tests/support/check_op.hpp>
 
 using namespace reel;
@@ -55,7 +55,7 @@ TEST_CASE("a large singular system gives its shortest least-squares solution") {
   const Tensor axes = qr(rng.normal({200, 200})).q, b = rng.normal({200});
   const Tensor stiffness = concat({zeros({3}), linspace(1, 30, 197)});
   const Tensor a = matmul(axes * stiffness, transpose(axes));
-  const Tensor x = solve_by_products([&](const Tensor& v) { return matmul(a, v); }, b, true);
+  const Tensor x = solve_by_products({[&](const Tensor& v) { return matmul(a, v); }}, b, true);
   CHECK(close(matmul(x, axes), where(stiffness > 0, matmul(b, axes) / stiffness, 0), 1e-6));
 }
 
@@ -103,4 +103,86 @@ TEST_CASE("an unknown whose root is zero does not keep the search going") {
     return stack({a * a + sin(b) - p, b + 0.1 * (a * a - p)});
   };
   CHECK(close(find_root(equations, tensor({1, 0}), scalar(2)), tensor({std::sqrt(2), 0})));
+}
+
+TEST_CASE("a minimum and its derivative are right whatever the units of the unknowns") {
+  const auto energy = [](const Tensor& x, const std::pair<Tensor, Frozen>& given) {
+    const Tensor away = x - given.first;
+    return sum(given.second * (exp(away) - away));
+  };
+  for (const auto& [dtype, softest, tolerance] : {std::tuple{DType::float64, 1e-14, 1e-8},
+                                                  {DType::float64, 1e-40, 1e-8},
+                                                  {DType::float32, 1e-7, 1e-3}}) {
+    const Tensor target = linspace(1.3, 2.7, 6, dtype);
+    const Frozen stiffness = pow(softest, linspace(0, 1, 6, dtype));
+    const auto found = [&](const Tensor& at) {
+      return find_minimum(energy, zeros_like(at), std::pair{at, stiffness});
+    };
+    CHECK(close(found(target), target, tolerance));
+    CHECK(close(grad([&](const Tensor& at) { return sum(found(at)); }, target), 1, tolerance));
+  }
+}
+
+TEST_CASE("a soft direction that mixes unknowns is followed, and is not differentiated as free") {
+  const auto energy = [](const Tensor& x, const std::pair<Tensor, Frozen>& given) {
+    const Tensor away = x - given.first;
+    return given.second * sum(square(slice(away, 0, 1, to_end) - slice(away, 0, 0, -1))) +
+           sum(cosh(away));
+  };
+  for (const auto& [dtype, stiffness, tolerance] : {std::tuple{DType::float64, 1e13, 1e-6},
+                                                    {DType::float64, 1e18, 1e-6},
+                                                    {DType::float32, 1e9, 1e-4}}) {
+    const Tensor target = linspace(1.3, 2.7, 12, dtype);
+    const Frozen given = scalar(stiffness, dtype);
+    const auto found = [&](const Tensor& at) {
+      return find_minimum(energy, zeros_like(at), std::pair{at, given});
+    };
+    CHECK(close(found(target), target, tolerance));
+    CHECK(fails_with([&] { grad([&](const Tensor& at) { return sum(found(at)); }, target); },
+                     {"ill-conditioned"}));
+  }
+}
+
+TEST_CASE("a free molecule relaxes in place, and turning it is not taken for a soft direction") {
+  const auto morse = [](const Tensor& x, const Tensor& rest) {
+    const Tensor own = eye(x.shape(0));
+    const Tensor apart = sqrt(sum(square(unsqueeze(x, 0) - unsqueeze(x, 1)), 2) + own);
+    return sum((1 - own) * (square(1 - exp(rest - apart)) - 1));
+  };
+  Rng rng(4);
+  const Tensor corners = matrix({{0, 0, 0}, {1, 0, 0}, {0.5, 0.9, 0}, {0.5, 0.3, 0.8}});
+  for (Index atoms = 2; atoms <= 4; ++atoms) {
+    const Tensor near = slice(corners, 0, 0, atoms) + 0.1 * rng.normal({atoms, 3});
+    for (const Tensor& start : {near, where(arange(3) < atoms - 1, near, 0)}) {  // along the axes
+      const Tensor centre = mean(start, 0);
+      const auto first_atom = [&](const Tensor& rest) {
+        return sum(select(find_minimum(morse, start, rest) - centre, 0, 0));
+      };
+      CHECK(close(mean(find_minimum(morse, start, scalar(1.1)), 0), centre, 1e-5));
+      CHECK(close(grad(first_atom, scalar(1.1)), first_atom(scalar(1.1)) / 1.1, 1e-5));
+    }
+  }
+}
+
+TEST_CASE("equations in very different units are all solved") {
+  const auto equations = [](const Tensor& x, const Tensor& root) {
+    return tensor({1e30, 1}) * (x * x - root * root + 0.1 * sum(x - root));
+  };
+  const Tensor root = tensor({1.3, 2.7});
+  CHECK(close(find_root(equations, ones_like(root), root), root));
+}
+
+TEST_CASE("Newton's method stops soon after its steps become rounding") {
+  // The second unknown is 0 but for noise, so beside its own size its steps never become small.
+  Rng noise(1);
+  const Map residual = [&](const Tensor& x) {
+    return stack({square(select(x, 0, 0)) - 2, select(x, 0, 1) + 1e-17 * noise.normal({})});
+  };
+  int iterations = 0;
+  const auto jacobian = [&](const Tensor& x) {
+    ++iterations;
+    return Operator{[x](const Tensor& v) { return tensor({2 * x.at({0}), 1}) * v; }};
+  };
+  CHECK(close(newton_root(residual, jacobian, tensor({1, 0}), {}), tensor({std::sqrt(2), 0})));
+  CHECK(iterations < 15);
 }
