@@ -157,6 +157,7 @@ void fuse(Graph& graph) {
   }
   group.finish(uses, steps);
   graph.steps = std::move(steps);
+  merge_round_trips(graph);
 }
 
 }  // namespace reel::compiler

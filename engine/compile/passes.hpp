@@ -16,6 +16,7 @@ void unroll(Graph& graph);
 void merge_sums(Graph& graph);
 void merge_products(Graph& graph);
 void merge_arithmetic(Graph& graph);
+void merge_round_trips(Graph& graph);  // and it ends with this one
 
 // 3. Makes one step of each region that can run on a cache-sized block of rows at a time.
 void tile(Graph& graph);

@@ -1,6 +1,7 @@
 // With e = exp(-|x|), which cannot overflow, and the miss m = k - [x > 0],
 //   value = m x - log(1 + e),    slope = m +- e / (1 + e).
 // e is kept as the fraction that a Pade approximant gives, since both results divide anyway.
+#include <algorithm>
 #include <reel/engine/kernels/bernoulli_logit.hpp>
 
 #undef HWY_TARGET_INCLUDE
@@ -13,34 +14,48 @@ HWY_BEFORE_NAMESPACE();
 namespace reel::kernels::HWY_NAMESPACE {
 namespace {
 
+// One element's work is a chain too long for the processor to overlap many of them. So it is cut
+// into three stages, and each runs over a few vectors before the next starts.
 template <class T>
-HWY_INLINE std::array<Vector<T>, 2> value_and_slope(Vector<T> k, Vector<T> x) {
-  constexpr std::size_t pairs = std::is_same_v<T, float> ? 3 : 5;
-  const Vector<T> zero = splat(T{0});
-  const Vector<T> one = splat(T{1});
-  const Vector<T> half = splat(T{0.5});
-  const auto [r, raised_power] = reduce_negative<T>(hn::Neg(hn::Abs(x)));
-  const auto [even, odd] = pade_parts<T>(hn::Mul(r, half));
-  const Vector<T> above = hn::Mul(hn::Add(even, odd), raised_power);
-  const Vector<T> below = hn::Mul(hn::Sub(even, odd), splat(T{0x1p64}));
-  const Vector<T> both = hn::Add(above, below);
+struct Stages {
+  Vector<T> x, above, below, t;  // e = above / below
 
-  // log(1 + e) = log c + log((2 + t) / (2 - t)), where c is 1 or 2, whichever makes t smaller.
-  const auto is_positive = hn::Gt(x, zero);
-  const auto halves = hn::Lt(hn::Abs(x), splat(T{0.8814}));  // e > sqrt 2 - 1
-  const Vector<T> excess = hn::Sub(above, hn::IfThenElseZero(halves, below));
-  const Vector<T> base = hn::Add(below, hn::IfThenElseZero(halves, below));
-  const Vector<T> t = hn::Div(excess, hn::MulAdd(excess, half, base));
-  const Vector<T> logarithm = hn::MulAdd(t, log_series<T, pairs>(t),
-                                         hn::IfThenElseZero(halves, splat(std::numbers::ln2_v<T>)));
+  static HWY_INLINE Vector<T> only_if(hn::Mask<Tag<T>> holds, T number) {
+    return hn::IfThenElseZero(holds, splat(number));
+  }
+  HWY_INLINE auto is_positive() const { return hn::Gt(x, splat(T{0})); }
+  HWY_INLINE auto is_halved() const { return hn::Lt(hn::Abs(x), splat(T{0.8814})); }
+  HWY_INLINE Vector<T> miss(Vector<T> k) const { return hn::Sub(k, only_if(is_positive(), 1)); }
 
-  const Vector<T> miss = hn::Sub(k, hn::IfThenElseZero(is_positive, one));
-  const Vector<T> value = hn::MulSub(miss, hn::IfThenZeroElse(hn::Eq(miss, zero), x), logarithm);
-  const Vector<T> tail = hn::Div(above, both);
-  return {hn::IfThenElse(hn::Or(hn::Lt(k, zero), hn::Gt(k, one)),
-                         splat(-std::numeric_limits<T>::infinity()), value),
-          hn::IfThenElse(is_positive, hn::Add(miss, tail), hn::Sub(miss, tail))};
-}
+  HWY_INLINE void start(Vector<T> log_odds) {
+    x = log_odds;
+    const auto [r, raised_power] = reduce_negative<T>(hn::Neg(hn::Abs(x)));
+    const auto [even, odd] = pade_parts<T>(hn::Mul(r, splat(T{0.5})));
+    above = hn::Mul(hn::Add(even, odd), raised_power);
+    below = hn::Mul(hn::Sub(even, odd), splat(T{0x1p64}));
+  }
+
+  // It also finds t, where 1 + e = c (2 + t) / (2 - t). If e > sqrt 2 - 1, c = 2 makes t smaller
+  // than c = 1 does.
+  HWY_INLINE Vector<T> slope(Vector<T> k) {
+    const Vector<T> tail = hn::Div(above, hn::Add(above, below));
+    const Vector<T> shift = hn::IfThenElseZero(is_halved(), below);
+    const Vector<T> excess = hn::Sub(above, shift);
+    t = hn::Div(excess, hn::MulAdd(excess, splat(T{0.5}), hn::Add(below, shift)));
+    return hn::IfThenElse(is_positive(), hn::Add(miss(k), tail), hn::Sub(miss(k), tail));
+  }
+
+  HWY_INLINE Vector<T> value(Vector<T> k) const {
+    constexpr std::size_t pairs = std::is_same_v<T, float> ? 3 : 5;
+    const Vector<T> zero = splat(T{0});
+    const Vector<T> logarithm =
+        hn::MulAdd(t, log_series<T, pairs>(t), only_if(is_halved(), std::numbers::ln2_v<T>));
+    const Vector<T> counted = hn::IfThenZeroElse(hn::Eq(miss(k), zero), x);  // it may be infinite
+    return hn::IfThenElse(hn::Or(hn::Lt(k, zero), hn::Gt(k, splat(T{1}))),
+                          splat(-std::numeric_limits<T>::infinity()),
+                          hn::MulSub(miss(k), counted, logarithm));
+  }
+};
 
 template <class T>
 void loop(Index begin, Index end, void* const* data) {
@@ -48,17 +63,20 @@ void loop(Index begin, Index end, void* const* data) {
   const auto* x = static_cast<const T*>(data[1]);
   auto* values = static_cast<T*>(data[2]);
   auto* slopes = static_cast<T*>(data[3]);
+  std::array<Stages<T>, 8> all;
   Index i = begin;
-  for (; i + lanes<T> <= end; i += lanes<T>) {
-    const auto [value, slope] = value_and_slope<T>(load(k + i), load(x + i));
-    store(value, values + i);
-    store(slope, slopes + i);
+  while (i + lanes<T> <= end) {
+    const Index count = std::min(std::ssize(all), (end - i) / lanes<T>);
+    const auto at = [i](Index v) { return i + v * lanes<T>; };
+    for (Index v = 0; v < count; ++v) all[v].start(load(x + at(v)));
+    for (Index v = 0; v < count; ++v) store(all[v].slope(load(k + at(v))), slopes + at(v));
+    for (Index v = 0; v < count; ++v) store(all[v].value(load(k + at(v))), values + at(v));
+    i = at(count);
   }
   if (const Index rest = end - i; rest > 0) {
-    const auto [value, slope] =
-        value_and_slope<T>(load_first(k + i, rest), load_first(x + i, rest));
-    store_first(value, values + i, rest);
-    store_first(slope, slopes + i, rest);
+    all[0].start(load_first(x + i, rest));
+    store_first(all[0].slope(load_first(k + i, rest)), slopes + i, rest);
+    store_first(all[0].value(load_first(k + i, rest)), values + i, rest);
   }
 }
 
