@@ -5,6 +5,7 @@ option(REEL_BUILD_PROGRAM "Build the reel program and reel::table" ${PROJECT_IS_
 option(REEL_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(REEL_BUILD_BENCHMARKS "Build reel-bench" ${PROJECT_IS_TOP_LEVEL})
 option(REEL_INSTALL "Give cmake --install rules for Reel" ${PROJECT_IS_TOP_LEVEL})
+option(REEL_MPI "Use Open MPI if it is found" ON)
 option(REEL_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 if(REEL_BUILD_TESTS OR REEL_BUILD_BENCHMARKS)
   set(REEL_BUILD_PROGRAM ON)

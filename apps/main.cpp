@@ -4,6 +4,7 @@
 #include <reel/apps/frame/execute.hpp>
 #include <reel/apps/table/nearest_name.hpp>
 #include <reel/engine/error.hpp>
+#include <reel/engine/ranks/ranks.hpp>
 
 namespace reel::app {
 namespace {
@@ -81,7 +82,9 @@ int run_program(const Strings& words) {
 
 int main(int argc, char** argv) {
   const reel::app::Strings words(argv + 1, argv + argc);
+  std::optional<reel::Ranks> ranks;
   try {
+    ranks.emplace();
     return reel::app::run_program(words);
   } catch (const std::exception& error) {
     return reel::app::refuse(error, std::ranges::count(words, "--json") > 0);

@@ -42,6 +42,9 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cmake/packages.sh
 string(REGEX MATCH "link_packages=\\(([^)]*)\\)" _ "${script}")
 string(REGEX REPLACE "[ \n]+" ", " depends "${CMAKE_MATCH_1}")
 string(REGEX REPLACE "libboost[0-9.]+-dev" "\\0 | libboost-dev (>= 1.75)" depends "${depends}")
+if(REEL_MPI AND reel_mpi_FOUND)
+  string(APPEND depends ", libopenmpi-dev")
+endif()
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_VERBATIM_VARIABLES ON)

@@ -8,6 +8,7 @@ link_packages=(pkg-config libopenblas-openmp-dev liblapacke-dev libhwy-dev libsl
 build_packages=(cmake g++ ninja-build ccache "${link_packages[@]}" librandom123-dev libcli11-dev
   nlohmann-json3-dev libtomlplusplus-dev)
 deb_packages=(dpkg-dev file)
+mpi_packages=(libopenmpi-dev openmpi-bin)
 plot_packages=(gnuplot-nox graphviz)
 
 wanted=()
@@ -62,7 +63,7 @@ need() {
   for package; do
     is_installed "$package" && continue
     missing+=("$package")
-    [[ " ${plot_packages[*]} " == *" $package "* ]] || essential=1
+    [[ " ${plot_packages[*]} ${mpi_packages[*]} " == *" $package "* ]] || essential=1
   done
   ((${#missing[@]})) || return 0
   install_packages "${missing[@]}" || ((!essential)) || exit 1

@@ -42,6 +42,10 @@ reel_add_tests(nn reel::nn)
 reel_add_tests(prob reel::prob nlohmann_json::nlohmann_json)
 reel_add_tests(apps reel_apps nlohmann_json::nlohmann_json)
 add_dependencies(reel-test-apps reel tour)
+reel_add_tests(ranks reel::prob reel_report)
+add_dependencies(reel-test-ranks reel)
+set_source_files_properties(ranks/mpirun.cpp PROPERTIES COMPILE_DEFINITIONS
+  REEL_TEST_MPI=$<AND:$<BOOL:${REEL_MPI}>,$<BOOL:${reel_mpi_FOUND}>>)
 
 # Using Reel from another project.
 set(check bash ${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh)

@@ -5,6 +5,7 @@
 #include <reel/apps/report/text.hpp>
 #include <reel/engine/error.hpp>
 #include <reel/engine/kernels/threads.hpp>
+#include <reel/engine/ranks/ranks.hpp>
 #include <reel/nn/train/progress.hpp>
 
 namespace reel::app {
@@ -37,6 +38,8 @@ std::string write_files(Session& session, Session::State& state) {
 }
 
 void finish(Session& session, Session::State& state, double seconds) {
+  const std::string ranks = rank_count() > 1 ? fmt::format("{} ranks of ", rank_count()) : "";
+  const Alone alone;
   const Invocation& invocation = state.invocation;
   const bool has_files = !state.folder.folder().empty();
   const std::string figures = aligned({.rows = state.cover.figures.rows}, 100);
@@ -45,7 +48,7 @@ void finish(Session& session, Session::State& state, double seconds) {
   if (has_files) {
     state.cover.command_line = command_line(invocation.words);
     state.cover.details =
-        fmt::format("Reel {}, seed {}, {} thread{}, {:.3g} s", version(), invocation.seed,
+        fmt::format("Reel {}, seed {}, {}{} thread{}, {:.3g} s", version(), invocation.seed, ranks,
                     thread_count(), thread_count() == 1 ? "" : "s", seconds);
     std::string place;
     try {
@@ -85,7 +88,8 @@ int execute(const CommandEntry& entry, const Invocation& invocation) {
   Session session(state);
   for (const std::string& input : invocation.inputs) state.folder.protect(input);
   if (entry.writes_files) session.open_output(entry.name, entry.summary);
-  catch_interrupt();
+  require_same_on_ranks(command_line(invocation.words));
+  if (rank_count() == 1) catch_interrupt();  // mpirun ends all its ranks when one ends
   try {
     entry.command->run(session);
   } catch (const NumericalError& error) {
@@ -93,8 +97,10 @@ int execute(const CommandEntry& entry, const Invocation& invocation) {
   }
   nn::clear_progress();
   if (was_interrupted()) session.distrust("Interrupted; these are the results so far.");
-  finish(session, state,
-         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  if (this_rank() == 0) {
+    finish(session, state,
+           std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  }
   return state.cover.doubts.empty() ? 0 : 1;
 }
 
@@ -106,7 +112,8 @@ int refuse(const std::exception& error, bool as_json) {
   Json json;
   json.set("error", message);
   if (as_json) fmt::print("{}\n", json.text());
-  fmt::print(stderr, "{}\n", without_controls(message, "\n"));
+  if (this_rank() == 0) fmt::print(stderr, "{}\n", without_controls(message, "\n"));
+  require_same_on_ranks("the error: " + without_controls(message));  // or it is told there
   return 2;
 }
 

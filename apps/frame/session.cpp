@@ -5,6 +5,7 @@
 #include <reel/apps/frame/terminal.hpp>
 #include <reel/apps/report/text.hpp>
 #include <reel/apps/table/table.hpp>
+#include <reel/engine/ranks/ranks.hpp>
 #include <reel/nn/train/progress.hpp>
 
 namespace reel::app {
@@ -62,7 +63,7 @@ void Session::set(const Key& key, const Value& value) { state_.json.set(key, val
 
 void Session::warn(const std::string& text) {
   state_.cover.warnings.push_back(text);
-  if (state_.invocation.json) return;
+  if (state_.invocation.json || this_rank() > 0) return;
   nn::clear_progress();
   fmt::print(stderr, "Warning: {}\n", without_controls(text, "\n"));
 }

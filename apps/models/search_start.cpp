@@ -2,6 +2,8 @@
 #include <reel/apps/models/formula_model.hpp>
 #include <reel/engine/ops.hpp>
 #include <reel/engine/random/rng.hpp>
+#include <reel/engine/ranks/jobs.hpp>
+#include <reel/engine/ranks/ranks.hpp>
 
 namespace reel::app {
 namespace {
@@ -45,9 +47,10 @@ Tensor search_start(Session& session, const prob::Residuals& residuals, const Te
                     const Tensor& x, const Tensor& y) {
   Rng rng(session.seed);
   const Tensor is_free = is_nan(start);
-  const auto next_start = [&] {
-    const Tensor draws =
-        where(is_free, plausible_values({draws_per_start, start.size()}, x, y, rng), start);
+  const auto next_draws = [&] {
+    return where(is_free, plausible_values({draws_per_start, start.size()}, x, y, rng), start);
+  };
+  const auto best_of = [&](const Tensor& draws) {
     Tensors misfits;
     for (Index i = 0; i < draws_per_start; ++i) {
       misfits.push_back(norm(residuals.values(dense(select(draws, 0, i)))));
@@ -58,11 +61,23 @@ Tensor search_start(Session& session, const prob::Residuals& residuals, const Te
 
   prob::NonlinearReport best{.values = where(is_free, 1.0, start), .rss = HUGE_VAL};
   const Tensor first = best.values;
+  // One start for each rank at a time. They are judged in order, so the ranks change nothing.
+  const Index ranks = rank_count();
+  const auto fit_from_next = [&](Index count) {
+    Tensors draws;
+    for (Index i = 0; i < ranks; ++i) draws.push_back(count + i == 0 ? Tensor{} : next_draws());
+    return map_over_ranks(ranks, [&](Index i) {
+      return prob::levenberg_marquardt(residuals, count + i == 0 ? first : best_of(draws[i]),
+                                       {.max_iterations = 50, .max_attempts = 1});
+    });
+  };
+  require_same_on_ranks("fit", {x, y});
+  std::vector<prob::NonlinearReport> fits;
   Index agreeing = 0;
   for (Index count = 0; count < least_starts || agreeing < enough_agreeing; ++count) {
     if (count == most_starts || !Session::progress(count, most_starts, "starts")) break;
-    const prob::NonlinearReport found = prob::levenberg_marquardt(
-        residuals, count == 0 ? first : next_start(), {.max_iterations = 50, .max_attempts = 1});
+    if (count % ranks == 0) fits = fit_from_next(count);
+    const prob::NonlinearReport& found = fits[count % ranks];
     if (!std::isfinite(found.rss)) continue;
     const bool ties = std::abs(found.rss - best.rss) <= 1e-7 * found.rss + 1e-26 * dot(y, y).item();
     if (!ties && found.rss > best.rss) continue;

@@ -7,14 +7,22 @@
 #include <reel/engine/kernels/copy.hpp>
 #include <reel/engine/kernels/machine.hpp>
 #include <reel/engine/kernels/threads.hpp>
+#include <reel/engine/ranks/ranks.hpp>
 #include <reel/engine/tape.hpp>
 
 namespace reel::compiler {
+namespace {
+
+// The last setting of every recording: one made for all the ranks does not serve a rank alone.
+char sharing() { return rank_count() > 1 ? 1 : 0; }
+
+}  // namespace
 
 Entry::Entry(const Leaves& copies, const Traced& function, const CompileOptions& options,
              bool allow_captures)
     : settings_(copies.settings.begin(), copies.settings.end()),
       machine_(thread_count(), simd_target()) {
+  settings_.push_back(sharing());
   Types types;
   for (const Tensor* leaf : copies.tensors) types.push_back(leaf->type());
   const auto flat_function = [&](const Tensors& inputs) {
@@ -52,7 +60,9 @@ bool Entry::matches(const Leaves& arguments) const {
   const auto same_type = [&](const Tensor* leaf, int input) {
     return leaf->type() == graph.values[input].type;
   };
-  return std::ranges::equal(arguments.settings, settings_) &&
+  return settings_.back() == sharing() &&
+         std::equal(arguments.settings.begin(), arguments.settings.end(), settings_.begin(),
+                    settings_.end() - 1) &&
          std::ranges::equal(arguments.tensors, graph.inputs, same_type) &&
          machine_.first == thread_count() && machine_.second == simd_target();
 }

@@ -1,5 +1,6 @@
 #include <reel/engine/compile/passes.hpp>
 #include <reel/engine/compile/program.hpp>
+#include <reel/engine/compile/spread.hpp>
 #include <reel/engine/kernels/memory.hpp>
 #include <reel/engine/tape.hpp>
 
@@ -15,6 +16,7 @@ Graph optimised(Graph graph, const CompileOptions& options) {
   run_pass("record", true, [](Graph& /*graph*/) {});
   run_pass("simplify", options.simplify, simplify);
   run_pass("fuse", options.fuse, fuse);
+  run_pass("spread", calls_spread_rows(graph), spread);
   run_pass("tile", options.tile, tile);
   return graph;
 }

@@ -8,6 +8,8 @@
 #include <random>
 #include <reel/engine/error.hpp>
 #include <reel/engine/io/file.hpp>
+#include <reel/engine/ranks/jobs.hpp>
+#include <reel/engine/ranks/ranks.hpp>
 
 namespace reel {
 namespace {
@@ -30,11 +32,7 @@ bool write_parts(std::FILE* file, std::span<const std::string_view> parts) {
   return file && std::ranges::all_of(parts, write_part) && std::fflush(file) == 0;
 }
 
-}  // namespace
-
-void write_file(const std::string& path, std::string_view bytes) { write_file(path, {&bytes, 1}); }
-
-void write_file(const std::string& path, std::span<const std::string_view> parts) {
+void write_whole(const std::string& path, std::span<const std::string_view> parts) {
   struct stat old{};
   const bool exists = stat(path.c_str(), &old) == 0;
   if (exists && !S_ISREG(old.st_mode)) {  // a pipe or a device must not be replaced
@@ -58,6 +56,16 @@ void write_file(const std::string& path, std::span<const std::string_view> parts
   }
 }
 
+}  // namespace
+
+void write_file(const std::string& path, std::string_view bytes) { write_file(path, {&bytes, 1}); }
+
+// Under mpirun the first rank writes, and the others wait for the file or the error.
+void write_file(const std::string& path, std::span<const std::string_view> parts) {
+  require_same_on_ranks("writing " + path);
+  spread_jobs(1, 1, [&](Index /*job*/) { write_whole(path, parts); }, results_in());
+}
+
 std::string read_file(const std::string& path) {
   const InputFile file(path);
   return file.read(0, file.size());
@@ -67,6 +75,11 @@ InputFile::InputFile(std::string name, std::string bytes)
     : name_(std::move(name)), bytes_(std::move(bytes)), size_(std::ssize(bytes_)) {}
 
 InputFile::InputFile(const std::string& path) : name_(path == "-" ? "standard input" : path) {
+  if (path == "-" && rank_count() > 1) {  // mpirun gives it to the first rank only
+    bytes_ = std::move(map_over_ranks(1, [&](Index /*job*/) { return read_file(path); })[0]);
+    size_ = std::ssize(bytes_);
+    return;
+  }
   if (path != "-") file_ = open_file(path, "rbe");
   std::FILE* stream = path == "-" ? stdin : file_.get();
   struct stat status{};

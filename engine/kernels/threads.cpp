@@ -1,34 +1,23 @@
-#include <sched.h>
-
 #include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <exception>
-#include <fstream>
 #include <mutex>
 #include <reel/engine/error.hpp>
+#include <reel/engine/kernels/cores.hpp>
 #include <reel/engine/kernels/memory.hpp>
 #include <reel/engine/kernels/threads.hpp>
+#include <reel/engine/ranks/ranks.hpp>
 #include <thread>
 #include <utility>
 
 namespace reel {
 namespace {
 
-constexpr int max_threads = 256;
+using kernels::max_threads;
 
 std::atomic<int> chosen_count = 0;
 thread_local bool inside_loop = false;
-
-int usable_cores() {
-  cpu_set_t cores;
-  const int count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-  Index quota = 0;  // stays 0 when the file says "max"
-  Index period = 0;
-  std::ifstream("/sys/fs/cgroup/cpu.max") >> quota >> period;
-  const Index allowed = quota > 0 && period > 0 ? kernels::ceil_divide(quota, period) : count;
-  return static_cast<int>(std::min<Index>({count, allowed, max_threads}));
-}
 
 // Spins while the wait is likely to be short, and says whether `ready` came true in that time.
 template <class Ready>
@@ -130,9 +119,8 @@ class Pool {
 }  // namespace
 
 int thread_count() {
-  static const int cores = usable_cores();
   const int chosen = chosen_count.load(std::memory_order_relaxed);
-  return chosen > 0 ? chosen : cores;
+  return chosen > 0 ? chosen : kernels::usable_cores();
 }
 
 void set_thread_count(int count) {
@@ -142,10 +130,14 @@ void set_thread_count(int count) {
   chosen_count = count;
 }
 
-int kernels::available_threads() { return inside_loop ? 1 : thread_count(); }
+// More threads than cores would only take turns.
+int kernels::available_threads() {
+  return inside_loop ? 1 : std::min(thread_count(), usable_cores());
+}
 
 void kernels::run_tasks(Index count, int most_workers, TaskFunction function, const void* context) {
   static Pool* const pool = new Pool;  // never destroyed: its workers outlive main()
+  const Alone alone;                   // which tasks fall to this thread differs from rank to rank
   const int workers = static_cast<int>(std::min<Index>({count, most_workers, available_threads()}));
   if (workers > 1 && pool->run(count, workers, function, context)) return;
   for (Index task = 0; task < count; ++task) function(context, task, 0);

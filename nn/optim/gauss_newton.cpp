@@ -6,6 +6,7 @@
 #include <cmath>
 #include <reel/engine/error.hpp>
 #include <reel/engine/ops.hpp>
+#include <reel/engine/ranks/ranks.hpp>
 #include <reel/linalg/cholesky.hpp>
 #include <reel/linalg/solve.hpp>
 #include <reel/nn/optim/gauss_newton.hpp>
@@ -24,23 +25,32 @@ double sum_of_squares(const Tensor& residuals) { return dot(residuals, residuals
 }  // namespace
 
 // J'J is symmetric, so only the blocks on and above its diagonal are multiplied out. Those above
-// count twice, since `cholesky` takes the mean of a matrix and its transpose.
+// count twice, since `cholesky` takes the mean of a matrix and its transpose. Under mpirun each
+// rank multiplies out its share of the rows, which is most of a step's work.
 Tensor damped_factor(const Tensor& jacobian, double damping) {
   const Index size = jacobian.shape(1);
+  const Index rows = jacobian.shape(0);
+  const Tensor own = slice(jacobian, 0, rows * this_rank() / rank_count(),
+                           rows * (this_rank() + 1) / rank_count());
   Tensors strips;
   for (Index start = 0; start < size; start += strip) {
     const Index stop = std::min(start + strip, size);
-    const Tensor product =
-        matmul(transpose(slice(jacobian, 1, 0, stop)), slice(jacobian, 1, start, stop));
+    strips.push_back(matmul(transpose(slice(own, 1, 0, stop)), slice(own, 1, start, stop)));
+  }
+  strips = sum_over_ranks(strips);
+  for (Tensor& product : strips) {
+    const Index stop = product.shape(0);
+    const Index start = stop - product.shape(1);
     const Tensor diagonal = slice(product, 0, start, stop) + damping * eye(stop - start);
-    strips.push_back(
-        concat({2 * slice(product, 0, 0, start), diagonal, zeros({size - stop, stop - start})}, 0));
+    product =
+        concat({2 * slice(product, 0, 0, start), diagonal, zeros({size - stop, stop - start})}, 0);
   }
   return linalg::cholesky(concat(strips, 1));
 }
 
 double GaussNewton::step(Tensor& x, const Linearization& at_x, const Residuals& residuals) {
   const Tensor& jacobian = at_x.jacobian;
+  require_same_on_ranks("a Gauss-Newton step", {x, at_x.residuals});
   const double before = sum_of_squares(at_x.residuals);
   const auto damp = [&](double factor) {
     damping_ = std::clamp(damping_ * factor, least_damping, most_damping);

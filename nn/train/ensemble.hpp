@@ -3,6 +3,7 @@
 #pragma once
 
 #include <reel/engine/ops/assemble.hpp>
+#include <reel/engine/ranks/jobs.hpp>
 #include <reel/nn/train/train.hpp>
 
 namespace reel::nn {
@@ -29,10 +30,11 @@ Moments mixture_moments(const Tensor& means, const Tensor& variances);
 // The log of the members' mean probabilities, from logits [members, ..., classes].
 Tensor mixture_logits(const Tensor& logits);
 
-// Calls job(member, options) for each member, side by side on the threads. Each gets a seed of its
-// own, and the monitor hears of one member at a time, with the steps of all added up.
+// Calls job(member, options) for each member, side by side on the ranks and threads. Each gets a
+// seed of its own, and the monitor hears of one member at a time, with this rank's steps added up.
 void for_each_member(Index count, const TrainOptions& options,
-                     const std::function<void(Index, const TrainOptions&)>& job);
+                     const std::function<void(Index, const TrainOptions&)>& job,
+                     const JobResults& results);
 
 // `make(rng)` builds a member. `validation` may be empty: Data{}.
 template <class Make, class Loss, class Data>
@@ -45,9 +47,12 @@ auto train_ensemble(Index count, const Make& make, const Loss& loss, const Data&
   } result;
   for (Index i = 0; i < count; ++i) result.ensemble.members.push_back(make(rng));
   result.histories.resize(result.ensemble.members.size());
-  for_each_member(count, options, [&](Index i, const TrainOptions& own) {
+  require_same_on_ranks("train_ensemble", tensors_of(std::tie(result.ensemble, data, validation)));
+  const auto train_member = [&](Index i, const TrainOptions& own) {
     result.histories[i] = train(result.ensemble.members[i], loss, data, validation, own);
-  });
+  };
+  for_each_member(count, options, train_member,
+                  results_in(result.ensemble.members, result.histories));
   return result;
 }
 

@@ -10,11 +10,13 @@
 #include <cmath>
 #include <reel/engine/compile/compile.hpp>
 #include <reel/engine/ops/views.hpp>
+#include <reel/engine/ranks/ranks.hpp>
 #include <reel/engine/transforms.hpp>
 #include <reel/nn/layers/context.hpp>
 #include <reel/nn/train/data.hpp>
 #include <reel/nn/train/history.hpp>
 #include <reel/nn/train/updater.hpp>
+#include <utility>
 
 namespace reel::nn {
 
@@ -38,11 +40,12 @@ struct Training {
 template <class Loss, class Model, class Data>
 Tensor loss_on_rows(const Loss& loss, const Model& model, const Data& data, const Tensor& rows,
                     Context& context) {
-  const Data batch = rows.defined() ? take_rows(data, rows) : data;
+  Data batch = rows.defined() ? take_rows(data, rows) : data;
+  for_each_leaf(batch, [](Tensor& leaf) { leaf = spread_rows(leaf); });  // under mpirun
   if constexpr (std::is_invocable_v<const Loss&, const Model&, const Data&, Context&>) {
-    return loss(model, batch, context);
+    return loss(model, std::as_const(batch), context);
   } else {
-    return loss(model, batch);
+    return loss(model, std::as_const(batch));
   }
 }
 
@@ -80,6 +83,7 @@ void fit(Training<Model>& run, const Loss& loss, Data data, const Data& validati
   }
   for_each_leaf(data, [](Tensor& leaf) { leaf = dense(leaf); });
   if (!run.rng) run.rng = Rng(options.seed).split();  // apart from a stream that made the model
+  require_same_on_ranks("train", tensors_of(std::tie(run.model, run.rng, data, validation)));
   const Updater updater(parameters(run.model), options);
   const auto validation_loss = validator<Model>(loss, validation, options.batch_size);
 
@@ -142,8 +146,9 @@ void fit(Training<Model>& run, const Loss& loss, Data data, const Data& validati
     run.rows_done = stop;
     if (stop == count) finish_epoch();
     const TrainProgress now{history.steps, steps, history.epochs(), stop == count, value};
-    if (options.monitor && !options.monitor(now)) history.interrupted = true;
+    if (options.monitor) history.interrupted = !is_true_on_all_ranks(options.monitor(now));
   }
+  require_same_on_ranks("the end of train", parameters(run.model));
   history.eager_reason = differentiate.eager_reason();
 }
 

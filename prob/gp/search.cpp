@@ -3,6 +3,8 @@
 #include <reel/engine/kernels/threads.hpp>
 #include <reel/engine/ops.hpp>
 #include <reel/engine/random/method_rng.hpp>
+#include <reel/engine/ranks/jobs.hpp>
+#include <reel/engine/ranks/ranks.hpp>
 #include <reel/prob/gp/search.hpp>
 #include <reel/prob/regression/checks.hpp>
 
@@ -141,11 +143,12 @@ Candidate Search::best_of(const std::vector<Candidate>& starts, const Evidence& 
     return Differentiated<Tensor, Tensor>{value, nn::as_float64_vector(parameters(gradient))};
   });
 
-  std::vector<nn::Minimum<Tensor>> found(starts.size());
+  Tensors ends(starts.size());
+  std::vector<nn::Stop> stops(starts.size());
   std::vector<double> heights(starts.size(), -INFINITY);
   std::vector<std::string> faults(starts.size(), "the likelihood is not finite.");
   const int workers = observations <= most_for_parallel_starts ? thread_count() : 1;
-  kernels::parallel_for(std::ssize(starts), workers, [&](Index start, int /*worker*/) {
+  const auto climb = [&](Index start) {
     const Tensor vector = nn::as_float64_vector(parameters(starts[start]));
     const auto estimate = nn::limited_memory_bfgs(50);
     nn::MinimizeOptions options{.max_iterations = max_iterations,
@@ -155,17 +158,21 @@ Candidate Search::best_of(const std::vector<Candidate>& starts, const Evidence& 
       return (!method.monitor || method.monitor(start, now)) && now.gradient_norm > flat_enough;
     };
     try {
-      found[start] = nn::minimize_vector(std::cref(objective), vector, options);
-      if (found[start].stop != nn::Stop::bad_start) heights[start] = -found[start].value * count;
+      const nn::Minimum<Tensor> found = nn::minimize_vector(std::cref(objective), vector, options);
+      ends[start] = found.x;
+      stops[start] = found.gradient_norm <= flat_enough ? nn::Stop::converged : found.stop;
+      if (found.stop != nn::Stop::bad_start) heights[start] = -found.value * count;
     } catch (const NumericalError& error) {
       faults[start] = error.what();
     }
-  });
+  };
+  require_same_on_ranks("a Gaussian process", {x, y, flatten_parameters(starts)});
+  spread_jobs(std::ssize(starts), workers, climb, results_in(ends, stops, heights, faults));
   const auto best = std::ranges::max_element(heights) - heights.begin();
   if (std::isinf(heights[best])) fail<NumericalError>("fit", "no start worked: {}", faults[0]);
   optima = tensor(heights) - count * log(y_scaling.scale);
-  stop = found[best].gradient_norm <= flat_enough ? nn::Stop::converged : found[best].stop;
-  return unflatten_parameters(found[best].x, starts[0]);
+  stop = stops[best];
+  return unflatten_parameters(ends[best], starts[0]);
 }
 
 GpModel Search::model_of(const Candidate& found) const {

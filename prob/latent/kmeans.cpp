@@ -4,6 +4,8 @@
 #include <reel/engine/kernels/distances.hpp>
 #include <reel/engine/ops.hpp>
 #include <reel/engine/random/method_rng.hpp>
+#include <reel/engine/ranks/jobs.hpp>
+#include <reel/engine/ranks/ranks.hpp>
 #include <reel/prob/latent/kmeans.hpp>
 #include <reel/prob/regression/checks.hpp>
 #include <reel/prob/regression/distances.hpp>
@@ -90,13 +92,14 @@ std::vector<Index> draw_by_weight(const Tensor& weights, Index count, Rng& rng) 
 }
 
 KMeansModel best_of_restarts(const KMeans& method, const Tensor& x, Index clusters) {
-  Rng rng = method_rng(method.seed);
-  KMeansModel best = lloyd(method, x, kmeans_plus_plus(x, clusters, rng));
-  for (Index i = 1; i < method.restarts && (!method.monitor || method.monitor()); ++i) {
-    KMeansModel model = lloyd(method, x, kmeans_plus_plus(x, clusters, rng));
-    if (model.inertia < best.inertia) best = std::move(model);
-  }
-  return best;
+  require_same_on_ranks("k-means", {x, indices({clusters, static_cast<Index>(method.seed)})});
+  const auto restart = [&](Index i) -> KMeansModel {
+    if (i > 0 && method.monitor && !method.monitor()) return {.inertia = HUGE_VAL};
+    Rng rng = method_rng(method.seed + (static_cast<std::uint64_t>(i) << 40));
+    return lloyd(method, x, kmeans_plus_plus(x, clusters, rng));
+  };
+  return std::ranges::min(map_over_ranks(std::max<Index>(method.restarts, 1), restart), {},
+                          &KMeansModel::inertia);
 }
 
 // The number is chosen on a sample, since the silhouette compares all pairs.

@@ -2,6 +2,8 @@
 #include <numbers>
 #include <reel/engine/compile/compile.hpp>
 #include <reel/engine/ops.hpp>
+#include <reel/engine/ranks/jobs.hpp>
+#include <reel/engine/ranks/ranks.hpp>
 #include <reel/linalg/parts.hpp>
 #include <reel/linalg/solve.hpp>
 #include <reel/linalg/spectral.hpp>
@@ -72,12 +74,15 @@ class Em {
   }
 
   MixtureModel best_of_restarts(Index components) const {
-    MixtureModel best = run(components, 0);
-    for (Index restart = 1; restart < method_.restarts && components > 1 && go_on(); ++restart) {
-      MixtureModel model = run(components, restart);
+    const Index restarts = components > 1 ? std::max<Index>(method_.restarts, 1) : 1;
+    const auto models = map_over_ranks(restarts, [&](Index restart) {
+      return restart == 0 || go_on() ? std::optional(run(components, restart)) : std::nullopt;
+    });
+    MixtureModel best = models[0].value_or(MixtureModel{});
+    for (const std::optional<MixtureModel>& model : models) {
       // A collapsed component owes its likelihood to the floor, so a start without one wins.
-      if (std::pair(model.collapsed, model.bic) < std::pair(best.collapsed, best.bic))
-        best = std::move(model);
+      if (model && std::pair(model->collapsed, model->bic) < std::pair(best.collapsed, best.bic))
+        best = *model;
     }
     return best;
   }
@@ -98,7 +103,7 @@ class Em {
     return model.bic + 2 * (gain * dot(rows, flat)).item();
   }
 
-  bool go_on() const { return !method_.monitor || method_.monitor(); }
+  bool go_on() const { return !method_.monitor || is_true_on_all_ranks(method_.monitor()); }
 
  private:
   // In units of the floor.
@@ -195,6 +200,8 @@ MixtureModel fit(const GaussianMixture& method, const Tensor& x) {
     fail("Gaussian mixture", "needs from 1 to {} components and no negative floor, got {} and {}",
          rows, method.components, method.variance_floor);
   }
+  require_same_on_ranks("Gaussian mixture",
+                        {data, indices({method.components, static_cast<Index>(method.seed)})});
   const Em em(method, data);
   return em.finish(method.components > 0 ? em.best_of_restarts(method.components)
                                          : best_by_bic(em, rows));

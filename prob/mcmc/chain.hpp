@@ -27,6 +27,12 @@ class alignas(128) Chain {
   };
   const Record& record() const { return record_; }
 
+  // What the other ranks are told of it: enough for `record` and `state`.
+  auto fields() {
+    return std::tie(iterations_, record_, walker_.point, walker_.metric, walker_.step_size,
+                    walker_.random);
+  }
+
  private:
   bool try_start(const Vector& x);
 

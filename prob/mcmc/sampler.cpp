@@ -6,6 +6,8 @@
 #include <reel/engine/kernels/memory.hpp>
 #include <reel/engine/kernels/threads.hpp>
 #include <reel/engine/ops.hpp>
+#include <reel/engine/ranks/jobs.hpp>
+#include <reel/engine/ranks/ranks.hpp>
 #include <reel/engine/tape.hpp>
 #include <reel/prob/mcmc/chain.hpp>
 
@@ -108,7 +110,10 @@ void Sampler::start(Rng& rng) {
                                        is_new ? rng.split() : options.resume[c].rng);
     is_new ? chain.start(parts_->target) : chain.resume(options.resume[c], parts_->target);
   }
-  parts_->layout = parts_->target.quantities(chains[0].state().position);
+  const Tensor first = chains[0].state().position;
+  require_same_on_ranks(to_string(parts_->algorithm),
+                        {first, indices({options.warmup, options.draws})});
+  parts_->layout = parts_->target.quantities(first);
   parts_->chains = std::move(chains);
 }
 
@@ -123,22 +128,25 @@ bool Sampler::run() {
 
   std::mutex mutex;
   std::atomic<bool> stopped = false;
-  const auto report = [&] {
+  const auto report = [&, ranks = rank_count()] {  // the other ranks are taken to keep pace
     const std::lock_guard lock(mutex);
-    if (!options.monitor(++done, total * options.chains)) stopped = true;
+    done = std::min(done + ranks, total * options.chains);
+    if (!options.monitor(done, total * options.chains)) stopped = true;
   };
   // A run that may be stopped goes in rounds, so that every chain has draws to show by then.
   const Index round = options.monitor ? kernels::ceil_divide(total, 20) : total;
   for (Index goal = 0; goal < total && !stopped;) {
     goal = std::min(goal + round, total);
-    const auto advance = [&](Index c, int /*worker*/) {
+    const auto advance = [&](Index c) {
       while (chains[c].iterations() < goal && !stopped) {
         chains[c].iterate();
         if (options.monitor) report();
       }
     };
-    kernels::parallel_for(options.chains, parts_->most_threads(parts_->density), advance);
+    spread_jobs(options.chains, parts_->most_threads(parts_->density), advance, results_in());
+    stopped = !is_true_on_all_ranks(!stopped);
   }
+  spread_jobs(options.chains, 1, [](Index /*chain*/) {}, results_in(chains));  // only sends them
   return std::ranges::all_of(chains, [&](const Chain& c) { return c.iterations() == total; });
 }
 

@@ -18,6 +18,7 @@ class Stream {
     return normals_.next();
   }
   const Rng& rng() const { return rng_; }  // which repeats nothing that was drawn so far
+  constexpr auto fields() { return std::tie(rng_); }
 
  private:
   static constexpr Index batch = 1024;

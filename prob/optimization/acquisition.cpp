@@ -1,8 +1,11 @@
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <reel/engine/kernels/threads.hpp>
 #include <reel/engine/ops.hpp>
 #include <reel/engine/random/rng.hpp>
+#include <reel/engine/ranks/jobs.hpp>
+#include <reel/engine/ranks/ranks.hpp>
 #include <reel/linalg/cholesky.hpp>
 #include <reel/prob/optimization/acquisition.hpp>
 #include <reel/prob/regression/checks.hpp>
@@ -98,18 +101,21 @@ Tensor maximize_on_cube(const RowFunction& function, const Tensor& candidates, I
   const auto objective = compile_closure([&](const Tensor& angle) {
     return value_and_grad([&](const Tensor& at) { return -sum(function(point(at))); }, angle);
   });
-  std::vector<nn::Minimum<Tensor>> found(order.size());
-  kernels::parallel_for(order.size(), [&](Index i) {
+  Tensors ends(order.size());
+  std::vector<double> values(ends.size());
+  const auto descend = [&](Index i) {
     double before = HUGE_VAL;  // rounding in a GP's variance would hide a vanishing gradient
     const auto still_gains = [&](const nn::MinimizeReport& now) {
       return std::exchange(before, now.value) - now.value > 1e-7 * std::abs(now.value);
     };
-    found[i] = nn::minimize_vector(std::cref(objective), dense(select(angles, 0, i)),
-                                   {.max_iterations = 60, .monitor = still_gains});
-  });
-  const nn::Minimum<Tensor>* best = found.data();
-  for (const auto& other : found) best = other.value < best->value ? &other : best;
-  const Tensor x = point(best->x);
+    const auto found = nn::minimize_vector(std::cref(objective), dense(select(angles, 0, i)),
+                                           {.max_iterations = 60, .monitor = still_gains});
+    ends[i] = found.x;
+    values[i] = found.value;
+  };
+  require_same_on_ranks("maximize_on_cube", {heights});
+  spread_jobs(order.size(), thread_count(), descend, results_in(ends, values));
+  const Tensor x = point(ends[std::ranges::min_element(values) - values.begin()]);
   return where(x < 1e-7, 0.0, where(x > 1 - 1e-7, 1.0, x));
 }
 

@@ -3,6 +3,8 @@
 #include <reel/engine/kernels/threads.hpp>
 #include <reel/engine/ops.hpp>
 #include <reel/engine/random/rng.hpp>
+#include <reel/engine/ranks/jobs.hpp>
+#include <reel/engine/ranks/ranks.hpp>
 #include <reel/prob/gp/gaussian_process.hpp>
 #include <reel/prob/gp/marginal_likelihood.hpp>
 #include <reel/prob/optimization/belief.hpp>
@@ -39,14 +41,19 @@ Tensor minus_log_prior(const Settings& at) {
          (sum(square(lengths)) + square(at.log_variance / 2) + square((at.log_noise + 9) / 5));
 }
 
+struct Tuned {
+  Settings x;
+  double value = 0;  // lower is more probable
+};
+
 // The most probable settings for standardised y. No noise, a little and a lot explain rough data in
 // rival ways, so each gets a start. Most simulators have none, so noise must win by a margin.
-nn::Minimum<Settings> tune(const Tensor& x, const Tensor& y, std::optional<double> noise,
-                           Kernel::Kind kind = Kernel::Kind::matern52) {
+Tuned tune(const Tensor& x, const Tensor& y, std::optional<double> noise,
+           Kernel::Kind kind = Kernel::Kind::matern52) {
   constexpr std::array log_noises{-9.0, -9.0, -2.0};
   constexpr double margin = 2;
-  std::vector<nn::Minimum<Settings>> found(noise ? 1 : 3);
-  kernels::parallel_for(std::ssize(found), [&](Index i) {
+  std::vector<Tuned> found(noise ? 1 : 3);
+  const auto descend = [&](Index i) {
     const Tensor given = scalar(noise.value_or(0));
     const auto loss = [&](const Settings& at) {
       const Tensor variance = i == 0 ? noise_floor + given : at.noise();
@@ -55,11 +62,14 @@ nn::Minimum<Settings> tune(const Tensor& x, const Tensor& y, std::optional<doubl
     const Settings start{kind, full({x.shape(1)}, usual_log_length(x.shape(1)) - (i < 2 ? 0.5 : 0)),
                          scalar(0), scalar(log_noises[i])};
     const auto is_steep = [](const nn::MinimizeReport& now) { return now.gradient_norm > 0.02; };
-    found[i] = nn::minimize(loss, start, {.max_iterations = 60, .monitor = is_steep});
+    const auto minimum = nn::minimize(loss, start, {.max_iterations = 60, .monitor = is_steep});
+    found[i] = {minimum.x, minimum.value};
     if (i == 0) found[i].x.log_noise = log(given);
     if (i > 0) found[i].value += margin;
-  });
-  return std::ranges::min(found, {}, &nn::MinimizeReport::value);
+  };
+  require_same_on_ranks("Bayesian optimisation", {x, y});
+  spread_jobs(std::ssize(found), thread_count(), descend, results_in(found));
+  return std::ranges::min(found, {}, &Tuned::value);
 }
 
 GpModel conditioned(const Kernel& kernel, const Tensor& noise, const Tensor& x, const Tensor& y) {
@@ -101,14 +111,14 @@ Belief fit_belief(const Tensor& x, const Tensor& y, std::optional<double> noise_
   }
 
   Belief best;
-  nn::Minimum<Settings> tuned;
+  Tuned tuned;
   for (const double knee : knees) {
     Belief belief{.least = least, .knee = knee};
     belief.scaling = standard_scaling(compressed(belief, y));
     const double unit = belief.scaling.scale.item() * (knee > 0 ? knee : 1);  // at the least y
     std::optional<double> noise;
     if (noise_sd) noise = std::pow(*noise_sd / unit, 2);
-    nn::Minimum<Settings> found = tune(gather(x, rows), belief.warp(gather(y, rows)), noise);
+    Tuned found = tune(gather(x, rows), belief.warp(gather(y, rows)), noise);
     // Warps are compared by the density of y itself, which has the warp's slope as a factor.
     found.value += static_cast<double>(rows.size()) * std::log(unit);
     if (knee > 0) found.value += sum(log(cosh(compressed(belief, gather(y, rows))))).item();

@@ -134,10 +134,12 @@ EnsembleModel fit(const NetworkEnsemble& method, const Tensor& x, const Tensor& 
   std::vector<nn::History> histories(method.members);
   nn::TrainOptions options = schedule_for(method, folds[0].train.size(), 4000);
   options.monitor = method.monitor;
-  nn::for_each_member(method.members, options, [&](Index i, const nn::TrainOptions& own) {
+  const auto train_member = [&](Index i, const nn::TrainOptions& own) {
     histories[i] =
         train_on(members[i], regresses ? squared_error : class_loss, data, folds[i], own);
-  });
+  };
+  require_same_on_ranks("an ensemble", {data.x, data.y});
+  nn::for_each_member(method.members, options, train_member, results_in(members, histories));
 
   Tensors unseen_rows;
   Tensors unseen_outputs;

@@ -43,11 +43,13 @@ NetworkModel fit(const Networks& method, const Tensor& x, const Tensor& y) {
   const Folds folds = k_fold(rows, std::min(method.members, rows), rng);
   std::vector<nn::Mlp> members;
   while (members.size() < folds.size()) members.emplace_back(widths, rng);
+  require_same_on_ranks("networks", {z, targets, folds[0].test});
   for (const double decay : {1.0, 0.1, 1e-2, 1e-3, 1e-4, 1e-5}) {
     std::vector<double> errors(folds.size());
-    kernels::parallel_for(std::ssize(folds), [&](Index i) {
+    const auto improve_member = [&](Index i) {
       errors[i] = improve(members[i], z, targets, folds[i], decay, method.iterations);
-    });
+    };
+    spread_jobs(std::ssize(folds), thread_count(), improve_member, results_in(members, errors));
     const double error = (sum(tensor(errors)) / rows).item();
     if (error > 1.5 * model.noise_variance) break;
     if (error >= model.noise_variance) continue;

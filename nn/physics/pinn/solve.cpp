@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 #include <reel/engine/ops.hpp>
+#include <reel/engine/ranks/ranks.hpp>
 #include <reel/engine/tape.hpp>
 #include <reel/nn/physics/pinn/assess.hpp>
 #include <reel/nn/physics/pinn/scaling.hpp>
@@ -83,7 +84,7 @@ class Trainer {
         return loss_.residuals(unflatten_parameters(trial, network_));
       });
       network_ = unflatten_parameters(weights, network_);
-      if (options_.monitor && !options_.monitor({step, steps_, after})) {
+      if (options_.monitor && !is_true_on_all_ranks(options_.monitor({step, steps_, after}))) {
         solution.doubts.emplace_back("Training was interrupted.");
         break;
       }
