@@ -1,6 +1,7 @@
 // reel-bench WORKLOAD [key=value ...] [--threads N] [--json] [--quick]
 // reel-bench kernels [COMPARISON ...] [--simd TARGET] [--out DIR] [--no-report] [the same three]
 // reel-bench ops [OP ...] [the same three]
+// reel-bench threads [WORKLOAD ...] [--seconds S] [--json] [--quick]
 #include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
@@ -9,6 +10,7 @@
 #include <reel/benchmarks/kernels/kernels.hpp>
 #include <reel/benchmarks/ops/sweep.hpp>
 #include <reel/benchmarks/quick.hpp>
+#include <reel/benchmarks/threads/threads.hpp>
 #include <reel/benchmarks/workload.hpp>
 #include <reel/engine/error.hpp>
 #include <reel/engine/kernels/machine.hpp>
@@ -133,6 +135,16 @@ CLI::App* add_kernels_command(CLI::App& app, KernelOptions& options) {
   return command;
 }
 
+CLI::App* add_threads_command(CLI::App& app, ThreadOptions& options) {
+  CLI::App* command =
+      app.add_subcommand("threads", "Compare two threads with one, also while a core is busy");
+  command->add_option("workloads", options.workloads, "Default: all")
+      ->check(CLI::IsMember(workloads()));
+  command->add_option("--seconds", options.seconds, "For each time. Default: 0.5")
+      ->check(CLI::Range(0.0, 60.0));
+  return command;
+}
+
 int run_program(int argc, char** argv) {
   CLI::App app{"Times Reel on whole workloads, and compares kernels.", "reel-bench"};
   app.footer("Example: reel-bench pinn width=33 points=5000 --threads 1");
@@ -158,6 +170,10 @@ int run_program(int argc, char** argv) {
   CLI::App* ops = app.add_subcommand("ops", "Time every op, eager and compiled, in microseconds");
   ops->add_option("ops", words, "Default: all")->check(CLI::IsMember(op_names()));
   ops->callback([&] { sweep_ops(words, as_json); });
+  ThreadOptions thread_options;
+  add_threads_command(app, thread_options)->callback([&] {
+    compare_threads(thread_options, as_json);
+  });
   KernelOptions kernel_options;
   const CLI::App* kernels_command = add_kernels_command(app, kernel_options);
   try {

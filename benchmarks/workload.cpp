@@ -2,6 +2,7 @@
 #include <chrono>
 #include <cmath>
 #include <reel/benchmarks/quick.hpp>
+#include <reel/benchmarks/threads/threads.hpp>
 #include <reel/benchmarks/workload.hpp>
 #include <reel/engine/ops.hpp>
 
@@ -54,6 +55,7 @@ double seconds_for(const std::function<void()>& work) {
 }
 
 double steady_seconds(const std::function<void()>& work) {
+  if (other_stopwatch) return other_stopwatch(work);
   if (quick) return seconds_for(work);
   Index units = 1;
   const auto block = [&] {
