@@ -8,10 +8,11 @@
 namespace reel::prob {
 namespace {
 
-constexpr double metric_share =
-    0.85;  // of warm-up; the rest tunes the step size to the last metric
+// Shares of warm-up. The first is the way in from the start, where divergences mean nothing. After
+// the second, the metric is fixed and only the step size is tuned.
+constexpr double arrival_share = 0.1, metric_share = 0.85;
 constexpr double shortest_window = 10;
-constexpr double max_log_step = 40;
+constexpr double max_log_step = 40, max_log_cut = 1.5;
 
 // Doubles or halves the step size until one step is accepted about half the time.
 double search_step_size(Walker& walker) {
@@ -56,20 +57,15 @@ Tensor covariance_of(const Vector& values, const Tensor& scales, double ridge) {
 
 }  // namespace
 
-StepSizeTuner::StepSizeTuner(double first, double target_acceptance)
-    : target_(target_acceptance), centre_(std::log(first)), log_average_(centre_) {}
-
-double StepSizeTuner::next(double acceptance) {
-  ++count_;
-  shortfall_ += (target_ - acceptance - shortfall_) / (count_ + 10);
+double StepSizeTuner::next(double acceptance, double target) {
+  // Near 1, the acceptance responds less to the step, and each miss must count for more.
+  const double gain = 70 / (++count_ + 20) * std::max(1.0, 0.2 / (1 - target));
+  const double change = std::max(gain * (acceptance - target), -max_log_cut);
+  log_step_ = std::clamp(log_step_ + change, -max_log_step, max_log_step);
   const double root = std::sqrt(count_);
-  const double log_step =
-      std::clamp(centre_ - root / 0.05 * shortfall_, -max_log_step, max_log_step);
-  log_average_ += (log_step - log_average_) / (root * std::sqrt(root));
-  return std::exp(log_step);
+  log_average_ += (log_step_ - log_average_) / (root * std::sqrt(root));
+  return std::exp(log_step_);
 }
-
-double StepSizeTuner::settled() const { return std::exp(log_average_); }
 
 void Spread::add(const Vector& x) {
   const double share = 1 / ++count;
@@ -82,17 +78,24 @@ void Spread::add(const Vector& x) {
 
 Adaptation::Adaptation(Walker& walker, const AdaptationPlan& plan)
     : plan_(plan),
-      tuner_(prepare(walker), plan.target_acceptance),
+      tuner_(prepare(walker)),
       older_(walker.point),
       newer_(walker.point) {}
 
 void Adaptation::update(Walker& walker, const Outcome& outcome) {
-  ++iteration_;
-  if (static_cast<double>(iteration_) <= metric_share * static_cast<double>(plan_.iterations)) {
-    learn_metric(walker);
-  }
-  walker.step_size = tuner_.next(outcome.acceptance);
+  const double progress = static_cast<double>(++iteration_) / static_cast<double>(plan_.iterations);
+  if (progress > arrival_share && outcome.divergent) ++divergences_;
+  if (progress <= metric_share) learn_metric(walker);
+  walker.step_size = tuner_.next(outcome.acceptance, wanted_acceptance());
   if (iteration_ == plan_.iterations) walker.step_size = tuner_.settled();
+}
+
+// The mean acceptance hides a narrow region that the steps are too long for, but divergences show
+// it. Past a tolerated few, the share of rejections is cut in proportion to their number. The cut
+// has a limit, since no step is short enough for a density that simply ends.
+double Adaptation::wanted_acceptance() const {
+  const double tolerated = std::max(2.0, static_cast<double>(plan_.iterations) / 500);
+  return 1 - (1 - plan_.target_acceptance) / std::clamp(divergences_ / tolerated, 1.0, 8.0);
 }
 
 void Adaptation::learn_metric(Walker& walker) {

@@ -5,22 +5,22 @@
 // after a handful of draws, however little of the distribution those have covered.
 #pragma once
 
+#include <cmath>
 #include <reel/prob/mcmc/transition.hpp>
 
 namespace reel::prob {
 
-// Nesterov's dual averaging of the log step size, with Hoffman and Gelman's constants.
+// Finds the step size at which the mean acceptance meets a target, by the method of Robbins and
+// Monro (1951): the log step follows each miss, by less and less, and is averaged at the end.
 class StepSizeTuner {
  public:
-  StepSizeTuner(double first, double target_acceptance);
-  double next(double acceptance);
-  double settled() const;
+  explicit StepSizeTuner(double first) : log_step_(std::log(first)), log_average_(log_step_) {}
+  double next(double acceptance, double target);
+  double settled() const { return std::exp(log_average_); }
 
  private:
-  double target_;
-  double centre_;
+  double log_step_;
   double log_average_;
-  double shortfall_ = 0;  // the mean of target - acceptance
   double count_ = 0;
 };
 
@@ -56,6 +56,7 @@ class Adaptation {
     Vector all_x, all_gradients;  // only for a dense metric
   };
 
+  double wanted_acceptance() const;
   void learn_metric(Walker& walker);
   void fit_scales(Metric& metric) const;
   void fit_shape(Metric& metric) const;
@@ -64,6 +65,7 @@ class Adaptation {
   StepSizeTuner tuner_;
   Window older_, newer_;
   Index iteration_ = 0;
+  double divergences_ = 0;  // since the chain arrived
 };
 
 }  // namespace reel::prob
