@@ -77,10 +77,7 @@ void Spread::add(const Vector& x) {
 }
 
 Adaptation::Adaptation(Walker& walker, const AdaptationPlan& plan)
-    : plan_(plan),
-      tuner_(prepare(walker)),
-      older_(walker.point),
-      newer_(walker.point) {}
+    : plan_(plan), tuner_(prepare(walker)), older_(walker.point), newer_(walker.point) {}
 
 void Adaptation::update(Walker& walker, const Outcome& outcome) {
   const double progress = static_cast<double>(++iteration_) / static_cast<double>(plan_.iterations);

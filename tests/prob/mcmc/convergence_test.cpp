@@ -22,6 +22,18 @@ TEST_CASE("an autoregression is worth (1 - r) / (1 + r) of its draws") {
   CHECK(summarize(autoregression(0.9995, 2, 100000)).ess_bulk == Approx(50).epsilon(0.6));
 }
 
+TEST_CASE("diagnostics equal those that ArviZ 0.23 gave for the same draws") {
+  const Tensor draws = exp(autoregression(0.7, 4, 501)) * matrix({{1}, {1}, {1}, {1.5}});
+  const Summary s = summarize(draws);
+  CHECK(testing::close(
+      tensor({s.r_hat, s.ess_bulk, s.ess_tail, s.mcse_mean, s.mcse_sd}),
+      tensor({1.007046855857, 345.3593608029, 596.5216394130, 0.3292605000589, 1.386193492865}),
+      1e-10));
+  CHECK(testing::close(energy_fraction(draws),
+                       tensor({1.040934259352, 1.065281114095, 1.026935747331, 0.9011502274131}),
+                       1e-10));
+}
+
 TEST_CASE("degenerate chains") {
   const Summary constant = summarize(ones({4, 100}));
   CHECK(std::isnan(constant.r_hat));

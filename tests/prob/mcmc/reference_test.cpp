@@ -21,8 +21,8 @@ void check_against_reference(const std::string& name) {
   Rng rng(101);
   const Posterior posterior = sample(Algorithm::nuts, reference_models().at(name)(data), rng);
   INFO(name, "\n", to_string(posterior));
-  // The latent Gaussian process has a narrow region that default steps sometimes fail to follow.
-  CHECK(posterior.divergences < (name == "gp_pois_regr" ? 200 : 20));
+  CHECK(posterior.is_trustworthy());
+  CHECK(posterior.divergences < 20);
   const json reference = json::parse(contents_of(*folder + "/reference.json"));
   for (const auto& entry : reference.at("parameters").items()) {
     const Summary& found = posterior.summary(entry.key());

@@ -55,6 +55,28 @@ TEST_CASE("a dense metric removes correlations, even with more dimensions than e
   CHECK(posterior.summary("x[30]").sd == doctest::Approx(std::sqrt(30)).epsilon(0.1));
 }
 
+TEST_CASE("warm-up meets the target acceptance, whatever the units") {
+  for (const double target : {0.6, 0.8, 0.99}) {
+    for (const double sd : {1e-6, 1.0, 1e6}) {
+      Rng rng(11);
+      const auto scaled = [=](const Tensor& x) { return standard_normal(x / sd); };
+      const Posterior posterior = nuts(scaled, zeros({5}), rng, {.target_acceptance = target});
+      CHECK(close(mean(1 - posterior.acceptance) / (1 - target), 1, 0.08));
+    }
+  }
+}
+
+// The logarithm of a Gamma(0.1) variable has a long, flat tail on one side and a cliff on the
+// other.
+TEST_CASE("divergences in warm-up shorten the steps") {
+  const auto cliff = [](const Tensor& x) { return sum(0.1 * x - exp(x)); };
+  Rng rng(12);
+  const Posterior posterior = nuts(cliff, zeros({2}), rng, {.draws = 2000});
+  CHECK(mean(posterior.acceptance).item() > 0.9);
+  CHECK(posterior.divergences < 20);
+  check_mean(exp(select(posterior.free, 2, 0)), 0.1);
+}
+
 TEST_CASE("no step size sends trees to the depth limit") {
   Rng rng(3);
   Index limited = 0;
@@ -76,6 +98,7 @@ TEST_CASE("steps into NaN are rejected and counted") {
   const Posterior posterior = nuts(half_normal, scalar(1), rng, {.draws = 4000, .spread = 0});
   CHECK(posterior.divergences > 0);
   CHECK(std::isfinite(posterior.states[0].step_size));
+  CHECK(posterior.depth_limit_hits == 0);
   check_mean(select(posterior.free, 2, 0), 0.7979);
 }
 

@@ -195,4 +195,11 @@ TEST_CASE("Pareto k is the shape of the tail, and smoothing keeps the order of t
   CHECK(pareto_smooth(full({100}, NAN)).effective_draws == 0);
 }
 
+TEST_CASE("Pareto smoothing equals what ArviZ 0.23 gave for the same ratios") {
+  Rng rng(11);
+  const auto [weights, k, effective_draws] = pareto_smooth(-0.6 * log(rng.uniform({1000})));
+  CHECK(close(tensor({k, max(weights).item(), effective_draws}),
+              tensor({0.4969975886266, 0.02666726789816, 357.6863929950}), 1e-10));
+}
+
 }  // namespace reel::testing
