@@ -11,6 +11,7 @@
 #include <reel/benchmarks/workload.hpp>
 #include <reel/engine/error.hpp>
 #include <reel/engine/kernels/threads.hpp>
+#include <thread>
 #include <utility>
 
 namespace reel::bench {
@@ -54,7 +55,7 @@ Times mean_seconds(const Work& work, double seconds) {
   do {
     for (const int side : {0, 1}) {
       set_thread_count(side + 1);
-      const double goal = totals[side] + seconds / 2;
+      const double goal = totals[side] + seconds / 8;
       do {
         totals[side] += seconds_for(work);
         ++calls[side];
@@ -78,6 +79,7 @@ Comparison compare(const Workload& workload, const Settings& settings, double se
     found = {free, mean_seconds(work, seconds)};
     return free[1];
   };
+  std::this_thread::sleep_for(std::chrono::milliseconds(150));  // until workers end their naps
   set_thread_count(2);
   other_stopwatch = stopwatch;
   workload.measure(settings);

@@ -1,6 +1,9 @@
+#include <sched.h>
+
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <ctime>
 #include <exception>
 #include <mutex>
 #include <reel/engine/error.hpp>
@@ -14,6 +17,8 @@
 namespace reel {
 namespace {
 
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
 using kernels::max_threads;
 
 std::atomic<int> chosen_count = 0;
@@ -23,7 +28,7 @@ thread_local bool inside_loop = false;
 template <class Ready>
 bool spin_until(const Ready& ready, std::chrono::microseconds patience) {
   if (ready()) return true;
-  const auto deadline = std::chrono::steady_clock::now() + patience;
+  const auto deadline = Clock::now() + patience;
   do {
     for (int i = 0; i < 32; ++i) {
       if (ready()) return true;
@@ -31,9 +36,49 @@ bool spin_until(const Ready& ready, std::chrono::microseconds patience) {
       __builtin_ia32_pause();
 #endif
     }
-  } while (std::chrono::steady_clock::now() < deadline);
+  } while (Clock::now() < deadline);
   return false;
 }
+
+// A worker that shares its core is stopped for milliseconds at a time, often within a task that the
+// caller then waits for, and it makes the scheduler move the caller around. That costs more than
+// half a core brings. So a worker that keeps losing its core naps, for longer each time.
+class Backoff {
+ public:
+  void nap_if_crowded() {
+    const Clock::time_point now = Clock::now();
+    if (now - checked_ < 1ms) return;
+    const Clock::duration used = processor_time();
+    const bool lost_core = now - checked_ - (used - used_) > 1ms;
+    calm_ += used - used_;
+    if (lost_core) {
+      nap_ = calm_ > 20ms ? 0ms : std::clamp(4 * nap_, 2ms, 128ms);
+      calm_ = {};
+      std::this_thread::sleep_for(nap_);
+    }
+    checked_ = Clock::now();
+    used_ = used;
+  }
+
+  template <class Wait>
+  void excuse(const Wait& wait) {
+    const Clock::time_point start = Clock::now();
+    wait();
+    checked_ += Clock::now() - start;
+  }
+
+ private:
+  static Clock::duration processor_time() {
+    timespec time{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+  }
+
+  Clock::time_point checked_ = Clock::now();
+  Clock::duration used_ = processor_time();
+  Clock::duration calm_{};  // worked since the core was last lost
+  std::chrono::milliseconds nap_{};
+};
 
 // Each worker starts on its own share of the tasks, which keeps the same data in the same core's
 // cache from one loop to the next, and then helps with the others' shares.
@@ -49,13 +94,14 @@ class Pool {
       shares_[worker].next.store(count * worker / workers, std::memory_order_relaxed);
       shares_[worker].end = count * (worker + 1) / workers;
     }
+    callers_core_.store(sched_getcpu(), std::memory_order_relaxed);
     gate_ = open;
     ++jobs_posted_;
     jobs_posted_.notify_all();
 
     work(0);
     gate_ -= open;
-    while (!spin_until([&] { return gate_ == 0; }, std::chrono::microseconds(50))) {
+    while (!spin_until([&] { return gate_ == 0; }, 50us)) {
       std::this_thread::yield();  // the worker may be waiting for this very core
     }
     if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
@@ -64,10 +110,13 @@ class Pool {
 
  private:
   [[noreturn]] void serve(int worker) {
+    Backoff backoff;
     for (int seen = 0;;) {
+      if (sched_getcpu() == callers_core_) std::this_thread::yield();  // or spinning holds it up
+      backoff.nap_if_crowded();
       const auto posted = [&] { return jobs_posted_ != seen; };
       const bool wanted = worker < thread_count();
-      if (!wanted || !spin_until(posted, std::chrono::microseconds(500))) jobs_posted_.wait(seen);
+      if (!wanted || !spin_until(posted, 500us)) backoff.excuse([&] { jobs_posted_.wait(seen); });
       seen = jobs_posted_;
       for (int gate = gate_; gate >= open;) {
         if (!gate_.compare_exchange_weak(gate, gate + 1)) continue;
@@ -108,6 +157,7 @@ class Pool {
   static constexpr int open = 1 << 20;
   alignas(kernels::cache_line) std::atomic<int> gate_ = 0;
   std::atomic<int> jobs_posted_ = 0;
+  std::atomic<int> callers_core_ = -1;
   Job job_;
   std::array<Share, max_threads> shares_;
   std::mutex in_use_;

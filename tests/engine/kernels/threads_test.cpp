@@ -19,6 +19,18 @@ TEST_CASE("OpenBLAS starts no threads beside Reel's") {
   });
 }
 
+TEST_CASE("no more threads work than there are cores") {
+  const int cores = thread_count();
+  with_threads(std::min(cores + 6, 256), [&] {
+    std::atomic<int> strays = 0;
+    kernels::parallel_for(300, thread_count(), [&](Index /*task*/, int worker) {
+      std::this_thread::sleep_for(std::chrono::microseconds(50));
+      strays += worker < cores ? 0 : 1;
+    });
+    CHECK(strays == 0);
+  });
+}
+
 TEST_CASE("every task runs once, and an exception leaves the pool usable") {
   with_threads(4, [] {
     const auto failing = [](Index task) {
