@@ -2,6 +2,7 @@
 #include <reel/engine/error.hpp>
 #include <reel/engine/kernels/threads.hpp>
 #include <reel/engine/ops.hpp>
+#include <reel/engine/random/method_rng.hpp>
 #include <reel/prob/gp/blocks.hpp>
 #include <reel/prob/regression/cross_validation.hpp>
 #include <reel/prob/regression/design.hpp>
@@ -61,7 +62,7 @@ ChaosModel expand(const OrthonormalPolynomials& polynomials, const Tensor& x, co
 // The noise variance under which the errors on rows left out have the size that is predicted.
 double validated_noise(const OrthonormalPolynomials& polynomials, const Tensor& x, const Tensor& y,
                        std::uint64_t seed) {
-  Rng rng(seed);
+  Rng rng = method_rng(seed);
   Folds folds = k_fold(y.size(), std::min<Index>(y.size(), 5), rng);
   folds.resize(std::min<Index>(std::ssize(folds), 1 + 5 * rows_for_validation / y.size()));
   Tensors ratios(folds.size());

@@ -1,6 +1,7 @@
 #include <cmath>
 #include <reel/engine/kernels/threads.hpp>
 #include <reel/engine/ops.hpp>
+#include <reel/engine/random/method_rng.hpp>
 #include <reel/nn/optim/minimize.hpp>
 #include <reel/prob/regression/cross_validation.hpp>
 #include <reel/prob/surrogates/network.hpp>
@@ -39,7 +40,7 @@ NetworkModel fit(const Networks& method, const Tensor& x, const Tensor& y) {
   widths.insert(widths.end(), method.hidden.begin(), method.hidden.end());
   widths.push_back(1);
 
-  Rng rng(method.seed);
+  Rng rng = method_rng(method.seed);
   const Folds folds = k_fold(rows, std::min(method.members, rows), rng);
   std::vector<nn::Mlp> members;
   while (members.size() < folds.size()) members.emplace_back(widths, rng);
