@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <reel/engine/error.hpp>
@@ -12,26 +13,51 @@ namespace {
 
 void require_few_enough(double functions) {
   if (functions <= Basis::most_functions) return;
-  fail("basis", "takes at most {} functions, but this size and these inputs give {:.0f}",
+  fail("basis", "takes at most {} functions, but this size and these inputs give {:.0f} or more",
        Basis::most_functions, functions);
 }
 
-// Appends every way to share `left` among the inputs from `first` on.
-void add_exponents(std::vector<Index>& powers, std::size_t first, Index left,
-                   std::vector<Index>& all) {
-  if (left == 0) all.insert(all.end(), powers.begin(), powers.end());
-  for (std::size_t input = first; left > 0 && input < powers.size(); ++input) {
-    ++powers[input];
-    add_exponents(powers, input, left - 1, all);
-    --powers[input];
-  }
-}
+// True for the inputs that are 0 or 1 in every row, as those that stand for a category are.
+Tensor indicators_in(const Tensor& x) { return all((x == 0) | (x == 1), 0); }
 
-Tensor exponents_to(Index degree, Index inputs) {
-  std::vector<Index> all, powers(inputs);
-  for (Index total = 1; total <= degree; ++total) add_exponents(powers, 0, total, all);
-  return tensor(all, {std::ssize(all) / inputs, inputs});
-}
+// The products of powers, lowest degree first. An indicator's powers are itself, and the product of
+// two that are never 1 together is 0, so those are left out.
+class Products {
+ public:
+  explicit Products(const Tensor& x) : powers_(x.shape(1)) {
+    const Tensor is_indicator = indicators_in(x);
+    const Tensor flags = where(is_indicator, x, 0.0);
+    const Tensor adds_nothing = (matmul(transpose(flags), flags) == 0) | (eye(x.shape(1)) == 1);
+    clashes_ = adds_nothing & is_indicator & unsqueeze(is_indicator, 1);
+  }
+
+  // It stops early past the limit on functions.
+  Tensor exponents_to(Index degree) {
+    for (Index total = 1; total <= std::min(degree, Basis::most_functions + 1); ++total) {
+      add(0, total);
+    }
+    return tensor(all_, {count(), std::ssize(powers_)});
+  }
+
+ private:
+  Index count() const { return std::ssize(all_) / std::ssize(powers_); }
+
+  // Appends every way to share `left` among the inputs from `first` on.
+  void add(Index first, Index left) {
+    if (count() > Basis::most_functions) return;
+    if (left == 0) all_.insert(all_.end(), powers_.begin(), powers_.end());
+    for (Index input = first; left > 0 && input < std::ssize(powers_); ++input) {
+      const auto clashes = [&](Index factor) { return clashes_.at({factor, input}) != 0; };
+      if (std::ranges::any_of(factors_, clashes)) continue;
+      if (powers_[input]++ == 0) factors_.push_back(input);
+      add(input, left - 1);
+      if (--powers_[input] == 0) factors_.pop_back();
+    }
+  }
+
+  Tensor clashes_;
+  std::vector<Index> powers_, factors_, all_;
+};
 
 // Each bump is as wide as the mean gap between neighbouring centres.
 void place_bumps(Features& features, const Tensor& t) {
@@ -67,9 +93,18 @@ Tensor polynomials(const Features& features, const Tensor& t) {
 Tensor harmonics(const Features& features, const Tensor& x) {
   const Basis& basis = features.basis;
   const Tensor turns = basis.period > 0 ? x / basis.period : features.inputs(x) / 4;
-  const Tensor multiples = unsqueeze(turns, 2) * (arange(basis.size, DType::float64) + 1);
-  const Tensor angles = 2 * std::numbers::pi * (multiples - round(multiples));
-  return reshape(stack({cos(angles), sin(angles)}, 3), {x.shape(0), 2 * basis.size * x.shape(1)});
+  const auto waves_of = [&](Index input) {
+    const Tensor multiples =
+        slice(turns, 1, input, input + 1) * (arange(basis.size, DType::float64) + 1);
+    const Tensor angles = 2 * std::numbers::pi * (multiples - round(multiples));
+    return reshape(stack({cos(angles), sin(angles)}, 2), {x.shape(0), 2 * basis.size});
+  };
+  Tensors parts;
+  for (Index input = 0; input < x.shape(1); ++input) {
+    const bool is_kept = features.exponents.at({input}) == 1;
+    parts.push_back(is_kept ? slice(x, 1, input, input + 1) : waves_of(input));
+  }
+  return concat(parts, 1);
 }
 
 Tensor evaluate(const Features& features, const Tensor& x) {
@@ -151,7 +186,12 @@ Features fit(const Basis& basis, const Tensor& x) {
     fail("basis", "needs a size of {} or more and no negative period, got {} and {}", least,
          basis.size, basis.period);
   }
-  if (kind != BasisKind::linear) require_few_enough(function_count(basis, data.shape(1)));
+  const Tensor indicators = cast(indicators_in(data), DType::int64);
+  const auto others = static_cast<Index>(sum(1 - indicators).item());
+  if (kind != BasisKind::linear) {  // there are at least this many
+    require_few_enough(function_count(basis, others) +
+                       (kind == BasisKind::radial ? 0 : sum(indicators).item()));
+  }
   const bool as_given =
       kind == BasisKind::linear || (kind == BasisKind::polynomial && !basis.standardize);
   Features features{.basis = basis, .inputs = as_given ? no_scaling(data) : range_scaling(data)};
@@ -160,7 +200,10 @@ Features fit(const Basis& basis, const Tensor& x) {
     features.inputs = {zeros_like(reach), where(reach > 0, reach, 1.0)};
   }
   if (kind == BasisKind::polynomial || kind == BasisKind::chebyshev) {
-    features.exponents = exponents_to(basis.size, data.shape(1));
+    features.exponents = Products(data).exponents_to(basis.size);
+    require_few_enough(static_cast<double>(features.exponents.shape(0)));
+  } else if (kind == BasisKind::fourier) {
+    features.exponents = indicators;
   } else if (kind == BasisKind::radial) {
     place_bumps(features, features.inputs(data));
   }
@@ -192,12 +235,15 @@ std::vector<std::string> Features::names(const std::vector<std::string>& input_n
          input_names.size());
   }
   std::vector<std::string> all{"intercept"};
-  for (Index j = 0; j < count(); ++j) {
-    if (basis.kind == BasisKind::linear) {
+  for (Index j = 0; j < (basis.kind == BasisKind::fourier ? exponents.size() : count()); ++j) {
+    if (basis.kind == BasisKind::linear ||
+        (basis.kind == BasisKind::fourier && exponents.at({j}) == 1)) {
       all.push_back(input_names[j]);
     } else if (basis.kind == BasisKind::fourier) {
-      all.push_back(fmt::format("{}{}({})", j % 2 == 0 ? "cos" : "sin", j / 2 % basis.size + 1,
-                                input_names[j / (2 * basis.size)]));
+      for (Index k = 1; k <= basis.size; ++k) {
+        all.push_back(fmt::format("cos{}({})", k, input_names[j]));
+        all.push_back(fmt::format("sin{}({})", k, input_names[j]));
+      }
     } else if (basis.kind == BasisKind::radial) {
       all.push_back(fmt::format("bump{}", j + 1));
     } else {

@@ -1,5 +1,5 @@
 // A linear model is linear in its coefficients, not in its inputs: y = b + sum_j w_j f_j(x). A
-// basis is the choice of the functions f_j.
+// basis is the choice of the functions f_j. An input of only 0 and 1 gets no powers or waves.
 #pragma once
 
 #include <reel/prob/regression/scaling.hpp>
@@ -29,13 +29,13 @@ struct Basis {
   static constexpr Index most_functions = 5000;  // except for the linear basis
 };
 
-double function_count(const Basis& basis, Index inputs);  // without the intercept
+double function_count(const Basis& basis, Index inputs);  // at most, without the intercept
 
 // A basis fitted to the range of some data.
 struct Features {
   Basis basis;
   Scaling inputs;     // x to t
-  Frozen exponents;   // int64 [functions, inputs], for the polynomial bases
+  Frozen exponents;   // int64 [functions, inputs]; for Fourier, [inputs]: 1 if it stays as it is
   Frozen centres;     // [functions, inputs] in t, for the radial basis
   double width = 1;   // of those bumps
   Scaling functions;  // centres them if there is an intercept, and standardises them
