@@ -36,7 +36,7 @@ struct SparseGaussianProcess {
   GaussianProcess process;
   Index inducing = 100;
   Index sample_rows = 3000;
-  Index final_iterations = 40;
+  Index final_iterations = 40;  // of those, and more while they still gain; 0 leaves them
 };
 
 GpModel fit(const SparseGaussianProcess& method, const Tensor& x, const Tensor& y);

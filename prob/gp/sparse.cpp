@@ -20,6 +20,21 @@ namespace {
 // much. It only loosens the bound.
 constexpr double search_jitter = 1e-8;
 
+// Inducing points creep for hundreds of iterations that hardly change a prediction, so their search
+// ends when ten iterations gain little. A gain of 0.01 per row is one of 1% in the noise's sd.
+struct Settling {
+  Index least_iterations;
+  std::vector<double> losses;  // per row
+  bool is_settled = false;
+
+  bool add(double loss) {
+    losses.push_back(loss);
+    const Index count = std::ssize(losses);
+    is_settled = count >= std::max<Index>(least_iterations, 11) && losses[count - 11] - loss < 0.01;
+    return is_settled;
+  }
+};
+
 struct Collapsed {
   Tensor bound, weights, factor, inner_factor, jitter;
 };
@@ -81,7 +96,8 @@ GpModel fit(const SparseGaussianProcess& method, const Tensor& x, const Tensor& 
     fail("fit", "needs at least one inducing point and sample row, and no negative iterations.");
   }
   const Untaped untaped;
-  Search search(method.process, x, y);
+  GaussianProcess process = method.process;
+  Search search(process, x, y);
   const auto climb = [&](const std::vector<Candidate>& starts, const Tensor& rows,
                          const Tensor& targets, Index iterations, bool move_points) {
     const auto evidence = [&](const Candidate& at) {
@@ -102,8 +118,16 @@ GpModel fit(const SparseGaussianProcess& method, const Tensor& x, const Tensor& 
   for (Candidate& start : starts) start.inducing = inducing;
   // Points that moved while the length was still far off would bunch up, and stay so.
   Candidate found = climb(starts, sample_x, sample_y, method.process.max_iterations, false);
-  if (method.process.max_iterations > 0 && search.stop != nn::Stop::interrupted) {
-    found = climb({found}, search.x, search.y, method.final_iterations, true);
+  if (process.max_iterations > 0 && method.final_iterations > 0 &&
+      search.stop != nn::Stop::interrupted) {
+    Settling settling{method.final_iterations};
+    process.monitor = [&](Index start, const nn::MinimizeReport& now) {
+      return (!method.process.monitor || method.process.monitor(start, now)) &&
+             !settling.add(now.value);
+    };
+    found =
+        climb({found}, search.x, search.y, method.final_iterations + process.max_iterations, true);
+    if (settling.is_settled) search.stop = nn::Stop::converged;
   }
 
   GpModel model = search.model_of(found);

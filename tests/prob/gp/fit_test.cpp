@@ -141,6 +141,7 @@ TEST_CASE("a sparse fit predicts like the exact one") {
   const GpModel sparse = fit(SparseGaussianProcess{method, 20, 200}, x, y);
   CHECK(sparse.log_marginal_likelihood ==
         doctest::Approx(exact.log_marginal_likelihood).epsilon(2e-3));
+  CHECK(sparse.warnings(x).empty());
   CHECK(close(sparse.mean(x), exact.mean(x), 3e-4));
   CHECK(close(sparse.predict(x).sd(), exact.predict(x).sd(), 0.02));
 }
