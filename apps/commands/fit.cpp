@@ -5,25 +5,12 @@
 #include <cmath>
 #include <reel/apps/frame/command.hpp>
 #include <reel/apps/models/results.hpp>
+#include <reel/apps/models/start_search.hpp>
 #include <reel/apps/table/nearest_name.hpp>
 #include <reel/engine/ops.hpp>
-#include <reel/engine/random/method_rng.hpp>
-#include <reel/prob/regression/nonlinear.hpp>
 
 namespace reel::app {
 namespace {
-
-constexpr Index most_rows_searched = 400;  // for a start
-
-struct Points {
-  Tensor x, y, sigma;
-
-  prob::Residuals residuals(const FormulaModel& formula) const {
-    return prob::with_jacobian([curve = formula.curve(x), y = y, sigma = sigma](const Tensor& at) {
-      return (curve(at) - y) / sigma;
-    });
-  }
-};
 
 // A name that is no column silently becomes a parameter, so the reading is always said.
 void explain_names(Session& session, const FormulaModel& formula, const Table& table) {
@@ -79,6 +66,43 @@ void show_parameters(Session& session, const FormulaModel& formula) {
   }
 }
 
+// Independent errors, in the order of an input, correlate with their neighbours by about
+// 1 / sqrt(rows). A curve that misses something leaves far more.
+std::optional<std::string> pattern_in(const FormulaModel& formula, const Points& points,
+                                      const Tensor& errors) {
+  if (norm(errors).item() < 1e-10 * norm(points.y / points.sigma).item()) return {};
+  const double chance = 1 / std::sqrt(static_cast<double>(errors.size()));
+  for (Index i = 0; i < std::ssize(formula.variables); ++i) {
+    const Tensor sorted = gather(errors, argsort(select(points.x, 1, i)));
+    const double correlation =
+        (dot(slice(sorted, 0, 0, -1), slice(sorted, 0, 1, to_end)) / dot(sorted, sorted)).item();
+    if (correlation > std::max(3.3 * chance, 0.1)) {
+      return fmt::format(
+          "The residuals follow a pattern along '{}': neighbours correlate by {:.2f}.",
+          formula.variables[i], correlation);
+    }
+  }
+  return {};
+}
+
+void judge_residuals(Session& session, const FormulaModel& formula, const Points& points,
+                     const Tensor& errors, bool is_confirmed) {
+  if (!formula.report.converged()) return;
+  const std::optional<std::string> pattern = pattern_in(formula, points, errors);
+  const std::string lone =
+      "Only one of many starts led to this minimum, so there may be a better one. Look at the "
+      "residuals, or give --start.";
+  if (pattern && !is_confirmed) {
+    session.distrust(*pattern + ' ' + lone);
+  } else if (pattern) {
+    session.warn(*pattern +
+                 " The equation misses something, or another --start fits better. The sds take "
+                 "errors to be independent, and so are too small.");
+  } else if (!is_confirmed) {
+    session.warn(lone);
+  }
+}
+
 struct Fit : Command {
   std::string data, equation, sigma;
   Assignments start;
@@ -103,7 +127,8 @@ struct Fit : Command {
     return errors;
   }
 
-  Tensor first_values(Session& session, const FormulaModel& formula, const Points& all) const {
+  // NaN for those that are not given.
+  Tensor given_values(const FormulaModel& formula) const {
     std::vector<double> values(formula.parameters.size(), NAN);
     for (const auto& [name, value] : start) {
       const auto found = std::ranges::find(formula.parameters, name);
@@ -114,11 +139,7 @@ struct Fit : Command {
       }
       values[found - formula.parameters.begin()] = value;
     }
-    if (any(is_nan(tensor(values))).item() == 0) return tensor(values);
-    const Tensor picks =
-        slice(method_rng(session.seed).permutation(all.y.size()), 0, 0, most_rows_searched);
-    const Points some{gather(all.x, picks), gather(all.y, picks), gather(all.sigma, picks)};
-    return search_start(session, some.residuals(formula), tensor(values), some.x, some.y);
+    return tensor(values);
   }
 
   void judge(Session& session, const prob::NonlinearReport& report) const {
@@ -161,8 +182,10 @@ struct Fit : Command {
     prob::NonlinearOptions options{
         .monitor = [](Index steps, double rss) { return Session::progress(steps, 0, "rss", rss); }};
     if (!sigma.empty()) options.noise_variance = 1;
-    const Tensor first = first_values(session, formula, points);
-    formula.report = prob::levenberg_marquardt(points.residuals(formula), first, options);
+    const auto [first, is_confirmed] =
+        search_start(formula, points, given_values(formula), session.seed);
+    const prob::Residuals residuals = points.residuals(formula);
+    formula.report = prob::levenberg_marquardt(residuals, first, options);
     if (formula.report.stop == nn::Stop::bad_start) {
       const Tensor row = argmin(is_finite(formula.curve(points.x)(first)));
       fail(table.where(static_cast<Index>(row.item()), used[0]),
@@ -171,6 +194,8 @@ struct Fit : Command {
     }
     show_parameters(session, formula);
     judge(session, formula.report);
+    judge_residuals(session, formula, points, residuals.values(formula.report.values),
+                    is_confirmed);
     if (!sigma.empty()) formula.report.noise_variance = mean(square(points.sigma)).item();
 
     model.fitted = std::move(formula);

@@ -31,9 +31,4 @@ struct FormulaModel {
 // Sorts the names. Those in `given` have starting values, and so are meant as parameters.
 FormulaModel read_equation(const std::string& equation, const Table& table, const Strings& given);
 
-// Least squares needs a start. This tries many, made from the sizes of x and y, for the parameters
-// that are NaN in `start`, and returns the best minimum that it came to.
-Tensor search_start(Session& session, const prob::Residuals& residuals, const Tensor& start,
-                    const Tensor& x, const Tensor& y);
-
 }  // namespace reel::app

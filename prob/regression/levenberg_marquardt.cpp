@@ -84,18 +84,6 @@ double damping_for(const Spectrum& spectrum, double radius) {
   return damping;
 }
 
-// 1 for the parameters that act linearly together: moving them leaves their columns as they were.
-Tensor linear_parameters(const Residuals& residuals, const Tensor& x) {
-  const Tensor before = residuals.jacobian(x);
-  Tensor linear = zeros_like(x);
-  for (Index j = 0; j < x.size(); ++j) {
-    const Tensor more = linear + pad(ones({1}), 0, j, x.size() - j - 1);
-    const Tensor change = norm(residuals.jacobian(x + 0.37 * more * or_one(abs(x))) - before, 0);
-    if (all((more == 0) | (change <= 1e-10 * norm(before, 0))).item() != 0) linear = more;
-  }
-  return linear;
-}
-
 // Heights and offsets may start many orders of magnitude out, and would drag the other parameters
 // with them. Each exact solve for them alone gains the digits of a float64.
 Point solve_linear_parameters(const Residuals& residuals, Point point) try {
@@ -210,6 +198,17 @@ bool is_better(const NonlinearReport& report, const NonlinearReport& other) {
 
 Tensor NonlinearReport::covariance() const {
   return matmul(covariance_root, transpose(covariance_root));
+}
+
+Tensor linear_parameters(const Residuals& residuals, const Tensor& x) {
+  const Tensor before = residuals.jacobian(x);
+  Tensor linear = zeros_like(x);
+  for (Index j = 0; j < x.size(); ++j) {
+    const Tensor more = linear + pad(ones({1}), 0, j, x.size() - j - 1);
+    const Tensor change = norm(residuals.jacobian(x + 0.37 * more * or_one(abs(x))) - before, 0);
+    if (all((more == 0) | (change <= 1e-10 * norm(before, 0))).item() != 0) linear = more;
+  }
+  return linear;
 }
 
 NonlinearReport levenberg_marquardt(const Residuals& residuals, const Tensor& start,

@@ -42,6 +42,9 @@ struct Residuals {
   std::function<Tensor(const Tensor&)> values, jacobian;
 };
 
+// 1 for the parameters that act linearly together: moving them leaves their columns as they were.
+Tensor linear_parameters(const Residuals& residuals, const Tensor& x);
+
 // An attempt that stalls, or ends with a parameter undetermined, is repeated: with another scaling
 // and first radius, with the linear parameters solved for first, and at last from a nudged start.
 // The best is returned.

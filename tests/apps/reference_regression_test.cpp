@@ -26,7 +26,7 @@ void check_certified(const std::string& name, const Json& problem, const Tensor&
   if (name != "Lanczos1") CHECK(digits(standard_errors, problem["standard_deviations"]) >= 4);
 }
 
-// With no `start`, the command has to find one.
+// A linear problem has no `start`.
 void check_command(const std::string& name, const Json& problem, const std::string& path,
                    const Json& start) {
   const auto names = problem["parameter_names"].get<app::Strings>();
@@ -58,6 +58,11 @@ TEST_CASE("NIST's certified values, to 6 digits and their standard errors to 4")
     const std::string data = reference_data("nist/" + name + ".csv").value();
     check_command(name, problem, data, problem["start1"]);
     if (problem["kind"] != "linear") {
+      // With no start, terms that are alike may come in any order, so only the rss is compared.
+      const double rss = problem["residual_sum_of_squares"].get<double>();
+      const ProgramResult found =
+          run_reel({"fit", data, problem["model"].get<std::string>(), "--json", "--no-report"});
+      CHECK(found.number("rss") <= rss * (1 + 1e-8) + 1e-20);
       check_command(name, problem, data, problem["start2"]);
       continue;
     }
