@@ -7,7 +7,7 @@ reel_configure(reel_report)
 reel_optimise_lightly(reel_report)
 reel_name_library(reel_report table)
 target_link_libraries(reel_report PUBLIC reel::engine
-  PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> reel_csv)
+  PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> reel_csv reel_utf8proc)
 
 # Reading a table is the one place here where time goes into the program's own loops.
 set_source_files_properties(${table_sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)

@@ -60,6 +60,7 @@ target_link_libraries(reel_lapacke INTERFACE reel_openblas)
 # The table reader comes with the program.
 if(REEL_BUILD_PROGRAM)
   reel_find_library(csv csv.h csv)
+  reel_find_library(utf8proc utf8proc.h utf8proc)
 endif()
 
 # No installed library needs these any more.

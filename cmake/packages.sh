@@ -4,7 +4,7 @@
 
 # What a program needs to link the installed libraries. The .deb depends on these.
 link_packages=(pkg-config libopenblas-openmp-dev liblapacke-dev libhwy-dev libsleef-dev
-  libboost1.81-dev libfmt-dev libcsv-dev libzip-dev libfftw3-dev)
+  libboost1.81-dev libfmt-dev libcsv-dev libutf8proc-dev libzip-dev libfftw3-dev)
 build_packages=(cmake g++ ninja-build ccache "${link_packages[@]}" librandom123-dev libcli11-dev
   nlohmann-json3-dev libtomlplusplus-dev)
 deb_packages=(dpkg-dev file)

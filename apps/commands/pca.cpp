@@ -56,8 +56,9 @@ void plot_scores(Session& session, const Table& table, const Tensor& scores) {
   }
   Plot& plot = session.report.plot("The first two components", "pc1", "pc2");
   const Strings names = table.names();
+  const std::multiset<std::string> all(names.begin(), names.end());
   for (const std::string& name : names) {
-    if (std::ranges::count(names, name) > 1 || !table.is_text(name)) continue;
+    if (all.count(name) > 1 || !table.is_text(name)) continue;
     const Strings cells = table.text(name);
     const std::set<std::string> distinct(cells.begin(), cells.end());
     if (distinct.size() < 2 || distinct.size() > 8 || distinct.contains("")) continue;

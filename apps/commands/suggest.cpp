@@ -174,10 +174,10 @@ struct Suggest : Command {
       settings.acquisition = acquisition == "bound" ? confidence_bound : thompson;
     BayesianOptimizer optimizer(inputs.varied, settings);
     Tensor ids = zeros({0});
-    Index first_id = 1;
+    Runs runs;
     if (!files.runs.empty()) {
       if (!target.empty()) files.targets = {target};
-      const Runs runs = read_runs(session, inputs, files);
+      runs = read_runs(session, inputs, files);
       if (runs.targets.size() > 1) {
         fail("--target", "is needed, to choose among {}.",
              fmt::to_string(fmt::join(runs.targets, ", ")));
@@ -186,14 +186,13 @@ struct Suggest : Command {
       session.figure("target", target,
                      settings.maximize ? "maximised" : "minimised; see --maximize");
       ids = tell(session, runs, optimizer);
-      first_id = runs.ids.back() + 1;
     }
 
     const Index missing = optimizer.initial_runs() - (ids.size() + optimizer.pending().shape(0));
     const Index wanted = count.value_or(std::max<Index>(missing, 1));
     const Tensor points =
         optimizer.ask(wanted, [&](Index ready) { return Session::progress(ready, wanted); });
-    const std::string path = write_runs(session, "next.csv", inputs, points, first_id);
+    const std::string path = write_runs(session, "next.csv", inputs, points, runs);
     session.set("next.file", path);
     session.set("from_model", optimizer.has_model());
     if (!optimizer.has_model()) {
@@ -202,7 +201,7 @@ struct Suggest : Command {
                       "done, and three of them have results that are not all equal.",
                       optimizer.initial_runs()));
     }
-    show_next(session, optimizer, points, first_id);
+    show_next(session, optimizer, points, runs.next_id());
     show_best(session, optimizer, ids);
     session.print(fmt::format("Run the rows of {}, add them to your runs, and ask again.", path));
   }

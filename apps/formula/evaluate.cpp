@@ -178,9 +178,9 @@ Tensor evaluate(const Formula& formula, const Scope& scope) {
   return Evaluator(scope).floats(formula);
 }
 
-double evaluate_number(const Formula& formula) {
+double evaluate_number(const Formula& formula, const Scope& scope) {
   const Untaped untaped;
-  const double number = evaluate(formula, {.advice = "Only numbers can stand here."}).item();
+  const double number = evaluate(formula, scope).item();
   if (!std::isfinite(number)) formula.span.refuse("this is not a finite number.");
   return number;
 }

@@ -26,7 +26,8 @@ struct Scope {
 // must be data, not an input of a compiled function.
 Tensor evaluate(const Formula& formula, const Scope& scope);
 
-// The value of a formula without names, such as 0.01/pi. It refuses one that is not finite.
-double evaluate_number(const Formula& formula);
+// The value of a formula of single numbers, such as 0.01/pi. It refuses one that is not finite.
+double evaluate_number(const Formula& formula,
+                       const Scope& scope = {.advice = "Only numbers can stand here."});
 
 }  // namespace reel::app

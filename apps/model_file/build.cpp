@@ -46,7 +46,7 @@ class Builder {
       : data_(data),
         options_(options),
         outline_(outline_of(statements, data)),
-        groups_(outline_, data, model_),
+        groups_(outline_, data, model_, options.keep_labels),
         checks_{outline_, data, model_.scope} {}
 
   Model build() {
@@ -146,10 +146,9 @@ class Builder {
     line.free_shape = support.free_shape(line.shape);
     line.offset = size_;
     size_ += line.free_shape.elements();
+    if (size_ > most_elements) refuse_size(line.left);
 
-    const bool has_vectors = family_of(line.right).kind == Family::Kind::vector;
-    const Shape batch = has_vectors ? line.shape.without(line.shape.rank() - 1) : line.shape;
-    Tensor free = likely_start(*prior, line.shape, batch, rng_);
+    Tensor free = likely_start(*prior, line.shape, line.batch_shape(), rng_);
     for (const auto& [name, value] : options_.start) {
       if (name != line.name) continue;
       free = support.unconstrain(full(line.shape, value));

@@ -1,5 +1,6 @@
 #include <cmath>
 #include <reel/apps/model_file/checks.hpp>
+#include <reel/apps/table/first_where.hpp>
 #include <reel/engine/ops.hpp>
 
 namespace reel::app {
@@ -9,10 +10,6 @@ using prob::Support;
 
 Index largest(const Tensor& x) {
   return static_cast<Index>(argmax(flatten(cast(x, DType::float64))).item());
-}
-
-std::optional<Index> first_where(const Tensor& condition) {
-  return any(condition).item() != 0 ? std::optional(largest(condition)) : std::nullopt;
 }
 
 double element_of(const Tensor& x, Index element) { return flatten(x).at({element}); }
@@ -74,7 +71,7 @@ void Checks::fit(const ModelLine& line, const prob::Distribution& distribution) 
   const bool has_vectors = family.kind == Family::Kind::vector;
   if ((has_vectors || family.name == "ordered") && line.shape.rank() == 0)
     line.left.span.refuse(fmt::format("{} describes a list, such as p[3].", family.name));
-  const Shape batch = has_vectors ? line.shape.without(line.shape.rank() - 1) : line.shape;
+  const Shape batch = line.batch_shape();
   if (broadcasts_to(distribution.batch_shape(), batch)) return;
   line.right.span.refuse(fmt::format(
       "{} has {}, but its distribution has {}. For one in each group of a column, declare and use "

@@ -1,20 +1,16 @@
 #include <algorithm>
 #include <cmath>
 #include <reel/apps/model_file/groups.hpp>
-#include <reel/apps/model_file/labels.hpp>
 #include <reel/apps/model_file/list_functions.hpp>
+#include <reel/apps/table/contents.hpp>
+#include <reel/apps/table/first_where.hpp>
+#include <reel/apps/table/labels.hpp>
 #include <reel/engine/ops.hpp>
 
 namespace reel::app {
 namespace {
 
 using Kind = Formula::Kind;
-
-constexpr double most_elements = 1e6;  // of one parameter
-
-Index first_true(const Tensor& flags) {
-  return static_cast<Index>(argmax(cast(flags, DType::float64)).item());
-}
 
 Tensor first_rows(const Categories& categories) {
   const std::vector<Index> codes = categories.codes.to_vector<Index>();
@@ -24,6 +20,11 @@ Tensor first_rows(const Categories& categories) {
 }
 
 }  // namespace
+
+void refuse_size(const Formula& formula) {
+  formula.span.refuse(
+      fmt::format("a model's parameters may have at most {} elements in all.", most_elements));
+}
 
 std::optional<Shape> Groups::align(ModelLine& line) {
   if (line.is(ModelLine::Role::definition)) {
@@ -78,8 +79,7 @@ Shape Groups::declare(ModelLine& line) {
     const double length = given.size() == 1 ? given.item() : NAN;
     if (!(length >= 1) || length != std::floor(length))
       formula.span.refuse("a length is a whole number from 1 up, or a column of group labels.");
-    if (elements *= length; elements > most_elements)
-      formula.span.refuse("a parameter may have at most 1,000,000 elements.");
+    if (elements *= length; elements > most_elements) refuse_size(formula);
     shape.push_back(static_cast<Index>(length));
     axes_[line.name].push_back(group);
   }
@@ -102,11 +102,11 @@ void Groups::check_priors(const Scope& scope) const {
     const Categories& categories = categories_.at(group);
     const Tensor values = evaluate(formula, scope);
     const Tensor firsts = gather(gather(values, first_rows(categories)), categories.codes);
-    const Tensor differs = abs(values - firsts) > 1e-12 * abs(values);
-    if (any(differs).item() == 0) continue;
+    const auto row = first_where(abs(values - firsts) > 1e-12 * abs(values));
+    if (!row) continue;
     formula.span.refuse(fmt::format(
         "this must be the same in all the rows of a group of '{}', and it changes at {}.", group,
-        data_.where(group, first_true(differs))));
+        data_.where(group, *row)));
   }
 }
 
@@ -191,13 +191,12 @@ void Groups::align_indices(Formula& formula) {
 
 void Groups::check_positions(const Formula& formula, const Formula& index, Index length) const {
   const Tensor& given = model_.scope.values.at(index.name);
-  const Tensor is_bad = (given < 1) | (given > length) | (given != floor(given));
-  if (any(is_bad).item() == 0) return;
-  const Index row = first_true(is_bad);
+  const auto row = first_where((given < 1) | (given > length) | (given != floor(given)));
+  if (!row) return;
   index.span.refuse(fmt::format(
       "an index of '{0}' must be a whole number from 1 to {1}, not {2}. See {3}. For one element "
       "to each distinct value, declare {0}[{4}].",
-      formula.name, length, given.at({row}), data_.where(outline_.columns.at(index.name), row),
+      formula.name, length, given.at({*row}), data_.where(outline_.columns.at(index.name), *row),
       index.name));
 }
 
@@ -208,12 +207,18 @@ std::optional<std::string> Groups::list_named(const Formula& formula) const {
 }
 
 const Categories& Groups::categories_of(const Group& group) {
-  if (!categories_.contains(group)) {
-    model_.groups[group] = (categories_[group] = data_.categories(group, {})).labels;
-    if (const auto doubt = doubt_about_labels(data_, group, categories_.at(group)))
-      model_.warnings.push_back(*doubt);
+  if (categories_.contains(group)) return categories_.at(group);
+  const Categories& found = categories_[group] = data_.categories(group, {});
+  model_.groups[group] = found.labels;
+  if (!keep_labels_ && data_.is_text(group)) {
+    require_unlike_labels(found, [&](Index row) { return data_.where(group, row); });
   }
-  return categories_.at(group);
+  if (found.labels.size() == 1) {
+    model_.warnings.push_back(fmt::format(
+        "'{}' is {} in every row, so it makes one group. For a length, write the number itself.",
+        group, excerpt(found.labels[0])));
+  }
+  return found;
 }
 
 bool Groups::has_rows_of(const Group& group, const Operand& operand) {

@@ -7,11 +7,14 @@
 
 namespace reel::app {
 
+constexpr int most_elements = 1'000'000;  // of all parameters together
+[[noreturn]] void refuse_size(const Formula& formula);
+
 class Groups {
  public:
   // It puts the data that formulas name, and the functions that it adds, into the model's scope.
-  Groups(const Outline& outline, const ModelData& data, Model& model)
-      : outline_(outline), data_(data), model_(model) {}
+  Groups(const Outline& outline, const ModelData& data, Model& model, bool keep_labels)
+      : outline_(outline), data_(data), model_(model), keep_labels_(keep_labels) {}
 
   // Rewrites a line, and returns the shape that its brackets declare, if any.
   std::optional<Shape> align(ModelLine& line);
@@ -45,6 +48,7 @@ class Groups {
   const Outline& outline_;
   const ModelData& data_;
   Model& model_;
+  bool keep_labels_;
   std::map<Group, Categories> categories_;
   std::map<std::string, std::vector<Group>> axes_;  // of each parameter and `=` line
   std::vector<std::pair<Formula, Group>> collapsed_;

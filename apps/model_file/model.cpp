@@ -12,6 +12,10 @@ Distribution ModelLine::distribution(const Scope& scope) const {
   return make_distribution(right, scope, shape.rank() > 0 ? shape[shape.rank() - 1] : 0);
 }
 
+Shape ModelLine::batch_shape() const {
+  return family_of(right).kind == Family::Kind::vector ? shape.without(shape.rank() - 1) : shape;
+}
+
 Model::Point Model::at(const Tensor& free) const {
   Point point{scope, Tensors(lines.size()), scalar(0)};
   for (std::size_t i = 0; i < lines.size(); ++i) {

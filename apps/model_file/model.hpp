@@ -29,6 +29,7 @@ struct ModelLine {
 
   bool is(Role other) const { return role == other; }
   Distribution distribution(const Scope& scope) const;
+  Shape batch_shape() const;  // without the last axis, if the distribution is of lists
 };
 
 struct Model {
@@ -53,6 +54,7 @@ struct Model {
 struct ModelOptions {
   bool is_prior = false;
   std::vector<std::pair<std::string, double>> start;  // for every element of a parameter
+  bool keep_labels = false;                           // even those that look like typos
 };
 
 // What is wrong with the model or its data is an Error that points at the place.

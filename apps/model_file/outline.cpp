@@ -14,10 +14,13 @@ bool is_named(const Formula& formula) {
   return formula.kind == Kind::name || formula.kind == Kind::index;
 }
 
+// The walk ends first, since a visit may walk other lines, and their depths would add up.
 void for_each_name(const Formula& formula, const std::function<void(const Formula&)>& visit) {
+  std::vector<const Formula*> named;
   formula.walk([&](const Formula& part) {
-    if (is_named(part)) visit(part);
+    if (is_named(part)) named.push_back(&part);
   });
+  for (const Formula* part : named) visit(*part);
 }
 
 std::string place_of(const ModelLine& line) {

@@ -6,6 +6,7 @@
 #include <reel/apps/model_file/data.hpp>
 #include <reel/apps/report/text.hpp>
 #include <reel/apps/table/contents.hpp>
+#include <reel/apps/table/whole_file.hpp>
 #include <reel/engine/ops/creation.hpp>
 #include <sstream>
 
@@ -14,6 +15,8 @@ namespace {
 
 using nlohmann::json;
 
+constexpr Index most_mib = 100;
+constexpr std::size_t most_fields = 10'000;
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 class JsonData final : public ModelData {
@@ -47,7 +50,8 @@ class JsonData final : public ModelData {
   std::map<std::string, std::vector<std::size_t>> ends_;  // in the text: a key's, then its values'
 };
 
-JsonData::JsonData(const InputFile& file) : source_(file.name()), text_(file.read(0, file.size())) {
+JsonData::JsonData(const InputFile& file)
+    : source_(file.name()), text_(whole_file(file, "JSON data", most_mib)) {
   if (text_.starts_with(byte_order_mark)) text_.erase(0, byte_order_mark.size());
   std::istringstream stream(text_);
   const auto offset = [&]() -> std::size_t {
@@ -55,8 +59,13 @@ JsonData::JsonData(const InputFile& file) : source_(file.name()), text_(file.rea
   };
   std::vector<std::size_t>* ends = nullptr;
   const auto note = [&](int depth, json::parse_event_t event, const json& value) {
-    if (depth > Shape::max_rank) fail(place(offset() - 1), "the data is nested too deeply.");
+    if (depth > Shape::max_rank)
+      fail(place(offset() - 1), "lists nest to at most {} levels.", Shape::max_rank - 1);
+    if (event == json::parse_event_t::object_start && depth > 1)
+      fail(place(offset() - 1), "an object cannot stand here. Give each name a list of its own.");
     if (event == json::parse_event_t::key && depth == 1) {
+      if (names_.size() == most_fields)
+        fail(place(offset() - 1), "the limit is {} names.", most_fields);
       ends = &ends_[names_.emplace_back(value.get<std::string>())];
       if (!ends->empty()) fail(place(offset() - 1), "{} is given twice.", excerpt(names_.back()));
       ends->push_back(offset());

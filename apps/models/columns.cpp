@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <reel/apps/models/columns.hpp>
+#include <reel/apps/table/first_where.hpp>
+#include <reel/apps/table/labels.hpp>
 #include <reel/apps/table/nearest_name.hpp>
 #include <reel/engine/ops.hpp>
 #include <unordered_set>
@@ -18,8 +20,9 @@ bool has(const Strings& names, const std::string& name) {
 
 Strings exact_names(const Table& table, const Strings& names) {
   Strings exact;
+  std::unordered_set<std::string> seen;
   for (const std::string& name : names) {
-    if (!has(exact, table.exact_name(name))) exact.push_back(table.exact_name(name));
+    if (seen.insert(table.exact_name(name)).second) exact.push_back(table.exact_name(name));
   }
   return exact;
 }
@@ -52,25 +55,6 @@ std::string reason_to_skip(const Table& table, const std::string& name) {
 }
 
 }  // namespace
-
-void warn_of_stray_labels(Session& session, const Table& table, const Column& column) {
-  const Strings& labels = column.labels;
-  const Tensor codes = values_in(table, column);
-  const Tensor counts = scatter_add(ones_like(codes), codes, std::ssize(labels));
-  for (Index code = 0; code < std::ssize(labels); ++code) {
-    const auto is_alike = [&](const std::string& other) {
-      return other != labels[code] && equal_ignoring_case(other, labels[code]);
-    };
-    const auto twin = std::ranges::find_if(labels, is_alike);
-    const bool is_lone = counts.at({code}) == 1 && table.rows() >= 5 * std::ssize(labels);
-    if (twin == labels.end() && !is_lone) continue;
-    session.warn(fmt::format(
-        "{}: '{}' is taken as a category of its own, though {}. Is it misspelled?",
-        table.where(static_cast<Index>(argmax(codes == code).item()), column.name), labels[code],
-        is_lone ? "no other row has it" : "there is also '" + *twin + "'"));
-    return;
-  }
-}
 
 Column describe_column(const Table& table, const std::string& name, bool as_category) {
   Column column{table.exact_name(name)};
@@ -147,6 +131,18 @@ Options InputOptions::options() {
           drop_missing_option(drop_missing)};
 }
 
+void InputOptions::check_labels(Session& session, const Table& table, const Column& column) const {
+  if (keep_labels) return;
+  const Tensor codes = values_in(table, column);
+  const auto where = [&](Index row) { return table.where(row, column.name); };
+  require_unlike_labels({column.labels, codes}, where);
+  const Index count = std::ssize(column.labels);
+  const auto lone = first_where(gather(scatter_add(ones_like(codes), codes, count), codes) == 1);
+  if (!lone || table.rows() < 5 * count) return;
+  session.warn(fmt::format("{}: no other row has '{}', so it is a category of its own.",
+                           where(*lone), column.labels[codes.to_vector<Index>()[*lone]]));
+}
+
 Inputs InputOptions::read(Session& session, const std::string& target) const {
   const Table whole = session.read_table(path);
   const Strings targets = target.empty() ? Strings{} : Strings{whole.exact_name(target)};
@@ -177,7 +173,7 @@ Inputs InputOptions::read(Session& session, const std::string& target) const {
     if (column.is_category()) {
       session.say(fmt::format("'{}' has {} categories; the first is '{}'.", name,
                               column.labels.size(), column.labels[0]));
-      warn_of_stray_labels(session, inputs.table, column);
+      check_labels(session, inputs.table, column);
     }
     inputs.columns.push_back(std::move(column));
   }

@@ -21,7 +21,6 @@ using Columns = std::vector<Column>;
 
 Column describe_column(const Table& table, const std::string& name, bool as_category = false);
 Strings names_of(const Columns& columns);
-void warn_of_stray_labels(Session& session, const Table& table, const Column& column);
 
 Tensor values_in(const Table& table, const Column& column);  // numbers, or int64 codes
 
@@ -44,13 +43,16 @@ struct Inputs {
 struct InputOptions {
   std::string path;
   Strings columns, exclude, categories;
-  bool drop_missing = false;
+  bool drop_missing = false, keep_labels = false;
 
   Options options();
 
   // With a target, text becomes categories, and without one it is left out. Columns that are
   // constant, empty or only name their rows are left out too. All of that is reported.
   Inputs read(Session& session, const std::string& target = "") const;
+
+  // Refuses a label that looks like a typo for another, and warns of one that only one row has.
+  void check_labels(Session& session, const Table& table, const Column& column) const;
 };
 
 }  // namespace reel::app

@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <reel/apps/formula/evaluate.hpp>
 #include <reel/apps/models/formula_model.hpp>
+#include <reel/apps/table/first_where.hpp>
 #include <reel/apps/table/nearest_name.hpp>
 #include <reel/engine/ops.hpp>
 #include <reel/prob/regression/nonlinear.hpp>
 
 namespace reel::app {
 namespace {
+
+constexpr std::size_t most_parameters = 200;
 
 bool is_summary(const Formula& part) {
   return part.kind == Formula::Kind::index ||
@@ -56,6 +59,10 @@ FormulaModel read_equation(const std::string& equation, const Table& table, cons
   if (model.parameters.empty()) {
     statement.right.span.refuse("there is no parameter to fit: every name here is a column.");
   }
+  if (model.parameters.size() > most_parameters) {
+    fail("formula", "has {} parameters, and the limit is {}.", model.parameters.size(),
+         most_parameters);
+  }
   return model;
 }
 
@@ -84,10 +91,8 @@ Tensor FormulaModel::observed(const Table& table) const {
   for (const std::string& name : outputs) scope.values[name] = table.numbers(name);
   const Formula left = parse_statement(equation).left;
   Tensor values = prob::per_row(evaluate(left, scope), table.rows());
-  const Tensor bad = !is_finite(values);
-  if (any(bad).item() != 0) {
-    fail(table.where(static_cast<Index>(argmax(bad).item()), outputs[0]),
-         "{} is not a finite number in this row.", left.span.text());
+  if (const auto row = first_where(!is_finite(values))) {
+    fail(table.where(*row, outputs[0]), "{} is not a finite number in this row.", left.span.text());
   }
   return values;
 }

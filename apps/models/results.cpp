@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <reel/apps/models/results.hpp>
+#include <reel/apps/table/first_where.hpp>
 #include <reel/engine/ops.hpp>
 #include <set>
 
@@ -56,8 +57,6 @@ Index count_of(const Tensor& flags) {
   return static_cast<Index>(sum(cast(flags, DType::int64)).item());
 }
 
-Index first_of(const Tensor& flags) { return static_cast<Index>(argmax(flags).item()); }
-
 // "cars.csv, line 7"
 std::string place_of(const Table& table, Index row, const std::string& any_column) {
   const std::string cell = table.where(row, any_column);
@@ -79,10 +78,9 @@ Outcome write_outcome(Session& session, const SavedModel& model, const Table& ta
   if (const Tensor& mean = outcome.prediction.mean; mean.defined()) {
     add_prediction(sheet, outcome.prediction, model.target);
     const Tensor bad = any(reshape(!is_finite(mean), {table.rows(), -1}), 1);
-    if (count_of(bad) > 0 && !model.inputs.empty()) {
+    if (const auto row = first_where(bad); row && !model.inputs.empty()) {
       session.distrust(fmt::format("The prediction is not finite in {} of the rows, first at {}.",
-                                   count_of(bad),
-                                   place_of(table, first_of(bad), model.inputs[0].name)));
+                                   count_of(bad), place_of(table, *row, model.inputs[0].name)));
     }
   }
   for (Index i = 0; outcome.scores.defined() && i < outcome.scores.shape(1); ++i) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <reel/apps/models/results.hpp>
 #include <reel/apps/models/supervised.hpp>
+#include <reel/apps/table/labels.hpp>
 
 namespace reel::app {
 
@@ -11,6 +12,7 @@ Options Supervised::options() {
   all.insert(all.begin() + 1,
              Option("--target", target_, "The column to predict").required().called("COLUMN"));
   all.emplace_back("--categories", input_.categories, "Inputs whose numbers stand for categories");
+  all.emplace_back("--keep-labels", input_.keep_labels, keep_labels_help);
   all.push_back(Option("--test", test_, "A table to score the model on").input().called("DATA"));
   for (Option& option : own_options()) all.push_back(std::move(option));
   return all;
@@ -31,7 +33,7 @@ void Supervised::run(Session& session) {
   }
   if (target.is_category()) {
     session.set("classes", target.labels);
-    warn_of_stray_labels(session, table, target);
+    input_.check_labels(session, table, target);
   }
 
   // A fault in the test table must show before the work, not after it.

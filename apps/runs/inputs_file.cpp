@@ -1,13 +1,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
 #include <reel/apps/formula/evaluate.hpp>
 #include <reel/apps/formula/parser.hpp>
 #include <reel/apps/runs/inputs_file.hpp>
 #include <reel/apps/table/nearest_name.hpp>
-#include <reel/engine/error.hpp>
-#include <reel/engine/io/file.hpp>
+#include <reel/apps/table/whole_file.hpp>
 #include <reel/engine/ops/creation.hpp>
 
 namespace reel::app {
@@ -16,6 +14,8 @@ namespace {
 using prob::Input;
 using Name = const std::string&;
 using Given = const std::vector<double>&;
+
+constexpr std::size_t most_inputs = 10'000;
 
 struct Family {
   std::string name;
@@ -65,10 +65,6 @@ Family family_of(const Formula& call) {
                                did_you_mean(call.name, names), all_forms(", ")));
 }
 
-double number_of(const Formula& formula, const Scope& scope) {
-  return evaluate(formula, scope).item();
-}
-
 Input varied_input(const Statement& line, const Scope& scope) {
   const Formula& call = line.right;
   const Family family = family_of(call);
@@ -76,7 +72,7 @@ Input varied_input(const Statement& line, const Scope& scope) {
     call.span.refuse(fmt::format("write {}, with points for decimals.", family.form()));
   std::vector<double> numbers;
   numbers.reserve(call.operands.size());
-  for (const Formula& operand : call.operands) numbers.push_back(number_of(operand, scope));
+  for (const Formula& operand : call.operands) numbers.push_back(evaluate(operand, scope).item());
   try {
     return family.make(line.left.name, numbers);
   } catch (const Error& error) {
@@ -91,6 +87,8 @@ void check_form(const Statement& line, const Strings& earlier) {
         "needs a line such as x ~ uniform(0, 1) or g = 9.81. An unusual name goes between "
         "`backticks`.");
   }
+  if (earlier.size() == most_inputs)
+    left.span.refuse(fmt::format("the limit is {} inputs.", most_inputs));
   if (equal_ignoring_case(left.name, "id")) left.span.refuse("id numbers the runs. Rename this.");
   if (std::ranges::count(earlier, left.name) > 0) left.span.refuse("this input is given twice.");
   const auto is_called = [&](const Family& family) { return family.name == line.right.name; };
@@ -111,8 +109,7 @@ InputsFile parse_inputs(std::string_view text, const std::string& source) {
       file.varied.push_back(varied_input(line, scope));
       continue;
     }
-    const double value = number_of(line.right, scope);
-    if (!std::isfinite(value)) line.right.span.refuse("this is not a finite number.");
+    const double value = evaluate_number(line.right, scope);
     file.fixed.emplace_back(line.left.name, value);
     scope.values[line.left.name] = scalar(value);
   }
@@ -121,7 +118,7 @@ InputsFile parse_inputs(std::string_view text, const std::string& source) {
 }
 
 InputsFile read_inputs(Session& session, const std::string& path) {
-  InputsFile file = parse_inputs(read_file(path), path);
+  InputsFile file = parse_inputs(whole_file(InputFile(path), "a file of inputs"), path);
   session.note_input(
       path, fmt::format("{} varied and {} fixed inputs.", file.varied.size(), file.fixed.size()));
   return file;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <filesystem>
 #include <reel/apps/runs/runs.hpp>
+#include <reel/apps/table/first_where.hpp>
 #include <reel/apps/table/table.hpp>
 #include <reel/engine/io/file.hpp>
 #include <reel/engine/ops.hpp>
@@ -52,11 +53,11 @@ void check_same_runs(const Table& results, const Table& design, const Tensor& ma
                      const std::string& input) {
   const Tensor all = design.numbers(input), wanted = gather(all, matched);
   const Tensor used = results.numbers_or_nan(input);
-  const Tensor differs = abs(used - wanted) > 0.02 * (max(all) - min(all)) + 1e-3 * abs(wanted);
-  if (any(differs).item() == 0) return;
-  const auto row = static_cast<Index>(argmax(cast(differs, DType::float64)).item());
-  fail(results.where(row, input), "is {}, but {} has {} for that id. Is it another design?",
-       used.at({row}), design.source(), wanted.at({row}));
+  const auto row =
+      first_where(abs(used - wanted) > 0.02 * (max(all) - min(all)) + 1e-3 * abs(wanted));
+  if (!row) return;
+  fail(results.where(*row, input), "is {}, but {} has {} for that id. Is it another design?",
+       used.at({*row}), design.source(), wanted.at({*row}));
 }
 
 // The columns asked for, or else all that are neither the id nor an input.
@@ -79,17 +80,25 @@ Strings other_columns(const Table& table, const InputsFile& inputs, const String
   return others;
 }
 
+Tensor outputs_in(const Table& results, const std::string& target) {
+  try {
+    return results.numbers_or_nan(target);
+  } catch (const Error& error) {
+    throw Error(fmt::format("{} If it marks a failed run, list it in --failed.", error.what()));
+  }
+}
+
 Strings with_numbers(Session& session, const Table& table, Strings names) {
   std::erase_if(names, [&](const std::string& name) {
     const bool has_none =
-        table.is_text(name) || any(is_finite(table.numbers_or_nan(name))).item() == 0;
+        table.is_text(name) || any(is_finite(outputs_in(table, name))).item() == 0;
     if (has_none) session.say(fmt::format("Left out '{}', which is text or empty.", name));
     return has_none;
   });
   if (names.empty())
-    fail(
-        table.source(),
-        "has no column of results. Add one, name it with --target, or give a file of results too.");
+    fail(table.source(),
+         "has no column of results. Add one, name it with --target, or give a file of results too. "
+         "Words that mark failed runs go in --failed.");
   return names;
 }
 
@@ -97,7 +106,7 @@ Strings with_numbers(Session& session, const Table& table, Strings names) {
 Tensor outputs_in_design_order(const Table& results, const std::string& target,
                                const std::vector<Index>& matched, Index runs) {
   std::vector<double> outputs(runs, NAN);
-  for (Index row = 0; const double value : results.numbers_or_nan(target).to_vector()) {
+  for (Index row = 0; const double value : outputs_in(results, target).to_vector()) {
     double& output = outputs[matched[row++]];
     if (!std::isfinite(value)) continue;
     if (!std::isnan(output) && output != value) {
@@ -126,6 +135,25 @@ Tensor whole_ids(const Table& table) {
     if (all((ids == round(ids)) & (abs(ids) < 1e15)).item() == 1) return ids;
   }
   return arange(table.rows()) + 1.0;
+}
+
+// Whether a file that write_runs made, and its user may have added to, says nothing new.
+bool is_known(const std::string& path, const InputsFile& inputs, const Runs& known) try {
+  const Table old = read_table(path);
+  std::vector<Index> rows;
+  for (const Index id : old.numbers("id").to_vector<Index>()) {
+    const auto found = std::ranges::lower_bound(known.ids, id);
+    if (found == known.ids.end() || *found != id) return false;
+    rows.push_back(found - known.ids.begin());
+  }
+  const Tensor points = old.matrix(prob::names_of(inputs.varied));
+  const Tensor differs = abs(points - gather(known.points, tensor(rows))) > 1e-3 * abs(points);
+  if (first_where(differs) || !old.notes().empty()) return false;
+  const Strings added = other_columns(old, inputs, {});
+  return added.empty() || (added == known.targets &&
+                           !first_where(old.matrix(added) != gather(known.outputs, tensor(rows))));
+} catch (const Error&) {
+  return false;
 }
 
 }  // namespace
@@ -158,10 +186,10 @@ Runs read_runs(Session& session, const InputsFile& inputs, const RunFiles& files
 }
 
 std::string write_runs(Session& session, const std::string& name, const InputsFile& inputs,
-                       const Tensor& points, Index first_id) {
+                       const Tensor& points, const Runs& known) {
   const Index runs = points.shape(0);
   Strings header{"id"};
-  Tensors columns{arange(runs) + first_id};
+  Tensors columns{arange(runs) + known.next_id()};
   auto fixed = inputs.fixed.begin();
   for (Index varied = 0; const std::string& input : inputs.names) {
     header.push_back(input);
@@ -172,7 +200,9 @@ std::string write_runs(Session& session, const std::string& name, const InputsFi
   namespace files = std::filesystem;
   const std::string path = session.output_path(name);
   std::string kept;
-  for (int number = 1; files::is_regular_file(path) && (kept.empty() || files::exists(kept));)
+  const bool must_keep =
+      files::is_regular_file(path) && (known.ids.empty() || !is_known(path, inputs, known));
+  for (int number = 1; must_keep && (kept.empty() || files::exists(kept));)
     kept = files::path(path).replace_extension(fmt::format("earlier-{}.csv", number++));
   if (!kept.empty()) files::copy_file(path, kept);
   write_csv(path, header, columns);

@@ -18,14 +18,17 @@ struct Runs {
   Tensor points;           // [runs, varied inputs]
   Strings targets;
   Tensor outputs;  // [runs, targets], NaN where the run failed
+
+  Index next_id() const { return ids.empty() ? 1 : ids.back() + 1; }
 };
 
 Runs read_runs(Session& session, const InputsFile& inputs, const RunFiles& files);
 
 // Writes the id and every input, fixed ones too, to `name` in the output folder, and returns the
-// path. A different file of that name may hold results by now, so it is kept under another name.
+// path. A different file of that name may hold results by now, so it is kept under another name,
+// unless all that it says is among the runs that are `known`.
 std::string write_runs(Session& session, const std::string& name, const InputsFile& inputs,
-                       const Tensor& points, Index first_id = 1);
+                       const Tensor& points, const Runs& known = {});
 
 std::string failed_runs_help();
 

@@ -3,8 +3,7 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
-#include <string_view>
+#include <reel/apps/table/spelling.hpp>
 
 namespace reel::app {
 
@@ -34,7 +33,6 @@ struct Cell {
 Cell read_cell(std::string_view text);
 double read_without_marks(std::string_view text);  // 1,234 as 1234
 
-std::string_view trimmed(std::string_view text);   // of spaces, also non-breaking ones
 bool is_spreadsheet_error(std::string_view text);  // starts with #N/A, #DIV/0!, ...
 bool looks_like_formula(std::string_view text);    // once any leading apostrophes are gone
 

@@ -1,4 +1,3 @@
-#include <cmath>
 #include <reel/apps/table/contents.hpp>
 #include <reel/apps/table/notation.hpp>
 
@@ -51,12 +50,6 @@ bool FormCounts::is_text() const {
   cells -= of({Form::missing});
   const Index decimals = of({Form::point, Form::comma, Form::doubtful_point, Form::doubtful_comma});
   return 2 * of({Form::text}) > cells && 10 * decimals < cells;
-}
-
-double Notation::value(const Cell& cell, std::string_view text) const {
-  const Action action = actions[static_cast<std::size_t>(cell.form)];
-  if (action == Action::accept) return cell.value;
-  return action == Action::drop_marks ? read_without_marks(text) : NAN;
 }
 
 std::vector<Notation> choose_notations(const std::vector<FormCounts>& columns, char delimiter) {

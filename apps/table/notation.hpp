@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <reel/apps/table/cell.hpp>
 #include <reel/engine/shape.hpp>
 #include <vector>
@@ -23,7 +24,11 @@ struct Notation {
   std::array<Action, form_count> actions{};
   bool keeps_text = false;
 
-  double value(const Cell& cell, std::string_view text) const;
+  double value(const Cell& cell, std::string_view text) const {
+    const Action action = actions[static_cast<std::size_t>(cell.form)];
+    if (action == Action::accept) return cell.value;
+    return action == Action::drop_marks ? read_without_marks(text) : NAN;
+  }
   bool operator==(const Notation&) const = default;
 };
 

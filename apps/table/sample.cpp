@@ -45,15 +45,14 @@ TextSample take_sample(std::string_view head, const Dialect& dialect) {
 
 // The right delimiter gives the most rows of one width and, among equals, the most numbers.
 TextSample choose_delimiter(std::string_view head) {
-  const char line_end = std::ranges::count(head, '\r') > 2 * std::ranges::count(head, '\n') + 1 ||
-                                head.find('\n') == std::string_view::npos
-                            ? '\r'
-                            : '\n';
+  const auto has = [&](char letter) { return head.find(letter) != std::string_view::npos; };
+  const char line_end =
+      std::ranges::count(head, '\r') > 2 * std::ranges::count(head, '\n') + 1 || !has('\n') ? '\r'
+                                                                                            : '\n';
   TextSample whole_lines = take_sample(head, {Dialect::no_delimiter, line_end});
   std::optional<TextSample> best;
   for (const char delimiter : {'\t', ';', ',', '|', ' '}) {
-    if (head.find_first_of(delimiter == ' ' ? " \t" : std::string{delimiter}) == head.npos)
-      continue;
+    if (!has(delimiter) && !(delimiter == ' ' && has('\t'))) continue;
     TextSample sample = take_sample(head, {delimiter, line_end});
     if (sample.width < 2 || (delimiter == ' ' && sample.share_of_numbers == 0)) continue;
     const auto merit = [](const TextSample& s) {

@@ -8,6 +8,44 @@
 namespace reel::app {
 namespace {
 
+// As std::find, but by memchr, which looks at many bytes at once.
+const char* find(const char* start, const char* stop, char letter) {
+  const char* found = std::char_traits<char>::find(start, stop - start, letter);
+  return found != nullptr ? found : stop;
+}
+
+// libcsv copies each byte, which takes as long as reading the numbers. So the cells of a line are
+// used where they lie, unless one has a quote or a line end inside; then this returns false.
+bool split_in_place(std::string_view line, char delimiter, std::vector<std::string_view>& cells) {
+  constexpr auto none = std::string_view::npos;
+  if (line.ends_with('\n')) line.remove_suffix(1);
+  if (line.ends_with('\r')) line.remove_suffix(1);
+  if (line.find('\r') != none || line.find('\n') != none) return false;
+  const bool by_spaces = delimiter == ' ';
+  const char tab = delimiter == '\t' ? ' ' : '\t';
+  const auto is_padding = [&](char letter) { return letter == ' ' || letter == tab; };
+  const auto separates = [&](char letter) {
+    return by_spaces ? is_padding(letter) : letter == delimiter;
+  };
+  cells.clear();
+  for (const char *start = line.data(), *const stop = start + line.size();;) {
+    while (start < stop && is_padding(*start)) ++start;
+    const char* end = nullptr;
+    if (start < stop && *start == '"') {
+      end = find(start + 1, stop, '"');
+      if (end++ == stop || (end < stop && !separates(*end))) return false;
+      cells.emplace_back(start + 1, end - 1);
+    } else {
+      end = by_spaces ? std::find_if(start, stop, is_padding) : find(start, stop, delimiter);
+      const char* last = end;
+      while (last > start && is_padding(last[-1])) --last;
+      if (last > start || !by_spaces) cells.emplace_back(start, last);
+    }
+    if (end == stop) return true;
+    start = end + 1;
+  }
+}
+
 // Gathers the cells of one row, which may take several lines.
 class RowParser {
  public:
@@ -23,6 +61,7 @@ class RowParser {
 
   Outcome add_line(std::string_view line) {
     if (!is_open_) {
+      if (split_in_place(line, delimiter_, cells_)) return Outcome::row;
       letters_.clear();
       ends_.clear();
     }
@@ -38,18 +77,16 @@ class RowParser {
     const bool has_quote = line.find('"') != std::string_view::npos;
     is_open_ = is_open_ || has_quote;
     if (!parse(line) || (!line.ends_with('\n') && !parse("\n"))) return Outcome::stray_quote;
-    return is_open_ ? Outcome::open_quote : Outcome::row;
-  }
-
-  std::span<const std::string_view> cells() {
+    if (is_open_) return Outcome::open_quote;
     cells_.clear();
-    std::size_t start = 0;
-    for (const std::size_t end : ends_) {
+    for (std::size_t start = 0; const std::size_t end : ends_) {
       cells_.emplace_back(letters_.data() + start, end - start);
       start = end;
     }
-    return cells_;
+    return Outcome::row;
   }
+
+  std::span<const std::string_view> cells() const { return cells_; }
 
  private:
   bool parse(std::string_view text) {

@@ -1,4 +1,4 @@
-// Cuts text into rows of cells with libcsv, leaving out comments and counting lines.
+// Cuts text into rows of cells as libcsv does, telling comments apart and counting lines.
 #pragma once
 
 #include <functional>

@@ -52,6 +52,7 @@ void keep_rows(std::vector<T>& values, const std::vector<bool>& kept) {
 }  // namespace
 
 Table::Table(Contents contents) {
+  contents.positions.clear();
   for (std::size_t position = 0; position < contents.columns.size(); ++position) {
     contents.positions.emplace(contents.columns[position].name, position);
   }
@@ -81,8 +82,9 @@ std::vector<Index> Table::matches(std::string_view name) const {
   const auto [first, last] = contents_->positions.equal_range(name);
   for (auto match = first; match != last; ++match) found.push_back(match->second);
   if (!found.empty()) return found;
+  const std::u32string folded = folded_spelling(name);
   for (const auto& [candidate, position] : contents_->positions) {
-    if (equal_ignoring_case(candidate, name)) found.push_back(position);
+    if (folded_spelling(candidate) == folded) found.push_back(position);
   }
   return found;
 }
@@ -121,7 +123,8 @@ const TableColumn& Table::numeric_column(std::string_view name, bool must_be_fin
     if (std::isfinite(value)) continue;
     if (std::isnan(value) && !is_missing(found, row)) {
       fail(where(row, name), "{}{}", why_not_a_number(found.text[row]),
-           row == 0 && !found.is_text ? " If this row is not data, start it with #." : "");
+           row == 0 && !found.is_text ? " If this row holds units or a remark, start it with #."
+                                      : "");
     }
     if (!must_be_finite) continue;
     if (std::isnan(value)) fail_missing(*this, found, row);
@@ -162,30 +165,43 @@ Strings Table::text(std::string_view name) const {
 
 Categories Table::categories(std::string_view name) const {
   const TableColumn& found = column(name);
-  std::set<std::pair<double, std::string>> distinct;  // numbers in order, then words
+  struct Use {
+    Index rows = 0;
+    double value = 0;
+  };
+  std::unordered_map<std::string, Use> uses;
   for (Index row = 0; row < rows(); ++row) {
-    const double value = found.values[row];
-    distinct.insert({std::isnan(value) ? HUGE_VAL : value, spelling(found, row)});
+    Use& use = uses[spelling(found, row)];
+    use = {use.rows + 1, std::isnan(found.values[row]) ? HUGE_VAL : found.values[row]};
+  }
+  // Numbers in order, then words. Each label takes its commonest spelling.
+  std::map<std::pair<double, std::string>, std::pair<Index, std::string>> distinct;
+  for (const auto& [text, use] : uses) {
+    auto& best = distinct[{use.value, plain_spelling(text)}];
+    best = std::min(best, {-use.rows, text});
   }
   Strings labels;
-  for (const auto& entry : distinct) labels.push_back(entry.second);
+  for (const auto& entry : distinct) labels.push_back(entry.second.second);
   return categories(name, labels);
 }
 
 Categories Table::categories(std::string_view name, const Strings& labels) const {
   const TableColumn& found = column(name);
   std::unordered_map<std::string, Index> code_of;
-  for (Index code = 0; code < std::ssize(labels); ++code) code_of.emplace(labels[code], code);
+  for (Index code = 0; code < std::ssize(labels); ++code)
+    code_of.emplace(plain_spelling(labels[code]), code);
   std::vector<Index> codes(rows());
   for (Index row = 0; row < rows(); ++row) {
     if (is_missing(found, row)) fail_missing(*this, found, row);
     const std::string label = spelling(found, row);
-    const auto known = code_of.find(label);
+    auto known = code_of.find(label);
+    if (known == code_of.end()) known = code_of.find(plain_spelling(label));
     if (known == code_of.end()) {
       fail(where(row, name), "{} is not one of the known categories, {}.{}", excerpt(label),
            listed(labels), did_you_mean(label, labels));
     }
     codes[row] = known->second;
+    if (known->first != label) code_of.emplace(label, codes[row]);
   }
   return {labels, tensor(codes)};
 }
@@ -201,7 +217,6 @@ Table Table::complete_rows(const Strings& names) const {
   if (dropped == rows()) fail(source(), "no row has a value in each of {}.", listed(names));
 
   Contents rest = *contents_;
-  rest.positions.clear();
   rest.notes.push_back(fmt::format(
       "Left out {} with missing values, the first at {} {}.", counted(dropped, "row"),
       rest.line_word, rest.lines[std::find(kept.begin(), kept.end(), false) - kept.begin()]));
@@ -215,12 +230,9 @@ Table Table::complete_rows(const Strings& names) const {
 
 Table Table::with_missing(const Strings& names, const Strings& marks) const {
   Contents changed = *contents_;
-  changed.positions.clear();
   std::set<double> numbers;
   for (const std::string& mark : marks) {
-    char* end = nullptr;
-    const double number = std::strtod(mark.c_str(), &end);
-    if (*end == 0 && !mark.empty() && !std::isnan(number)) numbers.insert(number);
+    if (const Cell cell = read_cell(mark); cell.is_number()) numbers.insert(cell.value);
   }
   for (const std::string& name : names) {
     TableColumn& each = changed.columns[&column(name) - contents_->columns.data()];

@@ -119,7 +119,8 @@ Rows read_rows(const InputFile& file, const Layout& layout, std::span<const Nota
   Index size = piece_bytes;
   for (Index batch = 0; rows.end.offset < std::min(stop, file.size()); ++batch) {
     const Index start = rows.end.offset;
-    std::string text = file.read(start, batch == 0 ? size : size * 4 * thread_count());
+    std::string text =
+        file.read(start, batch == 0 ? size : std::max(size, 4 * piece_bytes * thread_count()));
     const bool is_last = start + std::ssize(text) == file.size();
     if (!is_last) text.resize(text.rfind(layout.dialect.line_end) + 1);
     const auto pieces = cut_into_pieces(text, layout.dialect.line_end, size);
@@ -161,6 +162,7 @@ Rows read_all_rows(const InputFile& file, const Layout& layout) {
 }
 
 void require_utf8(const std::string& text, const InputFile& file, Index line) {
+  if (is_ascii(text)) return;
   try {
     boost::locale::conv::utf_to_utf<char32_t>(text, boost::locale::conv::stop);
   } catch (const boost::locale::conv::conversion_error&) {
@@ -197,7 +199,10 @@ Layout read_layout(const InputFile& file) {
   if (head.find('\0') != std::string::npos) {
     fail(file.name(), "is not UTF-8 text, .npy or .npz. Save the table as \"CSV UTF-8\".");
   }
-  if (std::ranges::count(head, '\n') < 1000) head = file.read(start, 2 * longest_row);
+  for (Index size = 4 * piece_bytes;
+       size <= 2 * longest_row && std::ranges::count(head, '\n') < 1000; size *= 4) {
+    head = file.read(start, size);
+  }
   if (start + std::ssize(head) < file.size()) {
     head.resize(head.find_last_of("\r\n") + 1);
     if (head.empty()) fail(file.name(), "its first line is longer than the limit of 8 MiB.");

@@ -26,13 +26,11 @@ Interval interval_of(const Tensor& draws) {
 // Data that the model simulates, beside the real data. It shows a wrong shape or spread.
 void plot_check(Report& report, const Model& model, const ModelLine& line,
                 const prob::Posterior& posterior, Rng& rng) {
-  const bool has_vectors = family_of(line.right).kind == Family::Kind::vector;
-  const Shape batch = has_vectors ? line.shape.without(line.shape.rank() - 1) : line.shape;
   const Index size = line.shape.elements();
   const Index stride = (size + 499) / 500;
   const auto some = [&](const Tensor& x) { return slice(flatten(x), 0, 0, to_end, stride); };
   const auto simulate = [&](const Tensor& free, Rng& own) {
-    return some(line.distribution(model.at(free).scope)->sample(own, batch));
+    return some(line.distribution(model.at(free).scope)->sample(own, line.batch_shape()));
   };
   const Interval simulated = interval_of(
       posterior.predict_from_free(simulate, rng, std::clamp<Index>(4'000'000 / size, 41, 1001)));

@@ -5,7 +5,9 @@
 #include <reel/apps/model_file/undetermined.hpp>
 #include <reel/apps/posterior/show.hpp>
 #include <reel/apps/table/contents.hpp>
+#include <reel/apps/table/labels.hpp>
 #include <reel/apps/table/nearest_name.hpp>
+#include <reel/apps/table/whole_file.hpp>
 #include <reel/engine/ops.hpp>
 #include <reel/prob/mcmc/sampler.hpp>
 #include <reel/prob/mcmc/stan_csv.hpp>
@@ -15,14 +17,13 @@
 namespace reel::app {
 namespace {
 
-constexpr Index most_model_bytes = 1 << 20;
 constexpr Index most_shown_elements = 2000;  // of an = line, whose every draw is kept and written
 
 bool go_on(Index done, Index total) { return Session::progress(done, total); }
 
 struct Sample : Command {
   std::string model_path, data_path, method = "nuts", metric = "auto";
-  bool is_prior = false, drop_missing = false;
+  bool is_prior = false, drop_missing = false, keep_labels = false;
   Index chains = 4, warmup = 1000, draws = 1000, max_depth = 10;
   std::optional<double> target_acceptance;
   Assignments start;
@@ -48,14 +49,13 @@ struct Sample : Command {
         Option("--start", start, "Where to start. Default: where the priors are high"),
         Option("--show", shown, "Report only these = lines, however long"),
         Option("--drop-missing", drop_missing, "Leave out rows that miss a value in use"),
+        Option("--keep-labels", keep_labels, keep_labels_help),
     };
   }
 
   void run(Session& session) override {
     const InputFile file(model_path);
-    if (file.size() > most_model_bytes)
-      fail(file.name(), "is over 1 MB, so it is not a model file.");
-    const std::string text = file.read(0, file.size());
+    const std::string text = whole_file(file, "a model file");
     const std::vector<Statement> statements = parse_statements(text, file.name());
     if (statements.empty()) fail(file.name(), "has no lines such as mu ~ normal(0, 5).");
     session.report.section("The model");
@@ -87,7 +87,7 @@ struct Sample : Command {
   Model build(Session& session, const std::vector<Statement>& statements) const {
     const std::unique_ptr<ModelData> data = read_data(session, statements);
     try {
-      return build_model(statements, *data, {is_prior, start});
+      return build_model(statements, *data, {is_prior, start, keep_labels});
     } catch (const MissingValue& missing) {
       throw Error(missing.what() + std::string(" --drop-missing leaves them out."));
     }

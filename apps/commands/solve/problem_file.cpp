@@ -6,14 +6,14 @@
 #include <reel/apps/commands/solve/problem_file.hpp>
 #include <reel/apps/formula/evaluate.hpp>
 #include <reel/apps/table/nearest_name.hpp>
-#include <reel/engine/error.hpp>
-#include <reel/engine/io/file.hpp>
+#include <reel/apps/table/whole_file.hpp>
 #include <reel/engine/ops/creation.hpp>
 #include <set>
 
 namespace reel::app {
 namespace {
 
+constexpr Index most_dots = 5000;  // toml++ limits the nesting of values, but not of a.b.c
 constexpr std::size_t most_coordinates = 10;
 constexpr std::size_t most_lines = 100;  // of equations, and of conditions
 
@@ -56,8 +56,10 @@ void read_place(Parser& parser, TypedLine& line) {
 class Reader {
  public:
   explicit Reader(const std::string& path) : file_{.path = path} {
+    const std::string text = whole_file(InputFile(path), "a problem file");
+    if (std::ranges::count(text, '.') > most_dots) fail(path, "the limit is {} dots.", most_dots);
     try {
-      root_ = toml::parse(read_file(path));
+      root_ = toml::parse(text);
     } catch (const toml::parse_error& error) {
       refuse(
           path, error.source(),
@@ -217,9 +219,7 @@ class Reader {
 double ProblemFile::number(const Formula& formula) const {
   const Scope scope{.values = constants,
                     .advice = "Only numbers and earlier [constants] can stand here."};
-  const double value = evaluate(formula, scope).item();
-  if (!std::isfinite(value)) formula.span.refuse("this is not a finite number.");
-  return value;
+  return evaluate_number(formula, scope);
 }
 
 ProblemFile read_problem_file(const std::string& path) { return Reader(path).read(); }

@@ -129,9 +129,50 @@ TEST_CASE("missing values are refused or reported, and useless columns are left 
   CHECK(refuses({"regress", "-", "--target", "y"}, "x,y\n1.5,2\n2.5,4\n3.O,6\n4.5,7\n", "line 4"));
   CHECK(refuses({"regress", example("houses"), "--target", "price", "--method", "logistic"}, "",
                 "too many for classes"));
-  const std::string misspelled = contents_of(example("houses")) + "90,3,10,subrub,220\n";
-  CHECK(
-      contains(run({"regress", "-", "--target", "price"}, misspelled).text("warnings"), "subrub"));
+}
+
+TEST_CASE("labels that look alike are one, and those that may be typos are refused") {
+  const auto table = [](const std::string& label) {
+    return "x,town,y\n1,Bad Tölz,3\n2,Ulm,15\n3,Bad Tölz,7\n4,Ulm,19\n5,Bad Tölz,11\n6," + label +
+           ",13.5\n";
+  };
+  const Strings words{"regress", "-", "--target", "y"};
+  const std::string clean = run(words, table("Bad Tölz")).text("coefficients");
+  for (const char* same :
+       {"Bad To\u0308lz", "Bad\u00a0Tölz", "Bad  Tölz\u3000", "Ｂａｄ Ｔölz", "\u200bBad Tölz"}) {
+    CHECK(run(words, table(same)).text("coefficients") == clean);
+  }
+  CHECK(refuses(words, table("BAD TÖLZ"), "line 7, column 2 ('town'): 'BAD TÖLZ' (1 row) differs"));
+  CHECK(refuses(words, table("Bad Tlöz"), "only by one letter"));
+  CHECK(run(words, table("Ulf")).status == 0);  // short names are close by chance
+  CHECK(run({"regress", "-", "--target", "y", "--keep-labels"}, table("ulm"))
+            .has("coefficients.town=ulm"));
+}
+
+TEST_CASE("a basis leaves a category's indicators as they are") {
+  for (const char* basis : {"polynomial", "chebyshev", "fourier"}) {
+    const ProgramResult result =
+        run({"regress", example("houses"), "--target", "price", "--basis", basis, "--size", "2"});
+    CHECK(result.text("undetermined") == "[]");
+  }
+  const ProgramResult exact =
+      run({"regress", "-", "--target", "y", "--basis", "polynomial", "--size", "2"},
+          "x,g,y\n1,a,1\n2,a,4\n3,a,9\n4,a,16\n1,b,6\n2,b,9\n3,b,14\n1,c,3\n2,c,8\n3,c,15\n");
+  CHECK(close(exact.numbers("coefficients.x^2.value"), 1, 1e-9));
+  CHECK(close(exact.numbers("coefficients.g=b.value"), 5, 1e-9));
+  CHECK(close(exact.numbers("coefficients.x*g=c.value"), 2, 1e-9));
+}
+
+TEST_CASE("fit finds waves and not their aliases, and says when the residuals have a pattern") {
+  const Tensor t = 0.002 * arange(300);
+  const Tensor y = 7 + sin(700 * t + 1) + 0.4 * cos(95 * t) + 0.2 * Rng(3).normal({300});
+  const std::string table = table_of({"t", "y"}, {t, y});
+  const ProgramResult both = run({"fit", "-", "y = c + a*sin(w*t + p) + b*cos(t/T)"}, table);
+  CHECK(both.status == 0);
+  CHECK(finds(both, "parameters.w", 700));
+  CHECK(finds(both, "parameters.T", 1.0 / 95));
+  CHECK(!contains(both.output, "pattern"));
+  CHECK(contains(run({"fit", "-", "y = c + a*sin(w*t + p)"}, table).output, "pattern along 't'"));
 }
 
 TEST_CASE("fit needs no start, in any units") {

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <filesystem>
 #include <reel/apps/table/table.hpp>
 #include <reel/tests/apps/program.hpp>
 
@@ -33,6 +34,11 @@ TEST_CASE("suggest, fed its own proposals, finds a maximum from nothing") {
     result = study.suggest({study.folder.write("runs.csv", runs), "--maximize", "--count", "2"});
   }
   CHECK(result.number("runs") == 10);
+  const std::string earlier = study.folder.path("out/next.earlier-1.csv");
+  CHECK(!std::filesystem::exists(earlier));
+  const std::string unused = contents_of(result.text("next.file"));  // these may be under way
+  study.suggest({study.folder.path("runs.csv")});
+  CHECK(contents_of(earlier) == unused);
   CHECK(close(result.numbers("next.ids"), tensor({11, 12})));
   CHECK(std::abs(result.number("best.inputs.x") - 3) < 0.1);
 }
@@ -78,6 +84,7 @@ TEST_CASE("suggest goes on when every run failed, and refuses what is unclear") 
   CHECK(contains(on("id,x,a,b\n1,2,3,4\n").text("error"), "choose among a, b"));
   CHECK(contains(on("id,x,y\n1,2,3\n", "--running=5").text("error"), "no id 5"));
   CHECK(contains(on("id,x,y\n1,2,3.1\n2,3,4.O\n3,4,5.2\n").text("error"), "line 3"));
+  CHECK(contains(on("id,x,y\n1,2,3.1\n2,3,stuck\n3,4,5.2\n").text("error"), "--failed"));
 }
 
 }  // namespace

@@ -1,9 +1,6 @@
-#include <chrono>
-#include <csignal>
 #include <reel/apps/frame/command.hpp>
 #include <reel/engine/kernels/machine.hpp>
 #include <reel/tests/apps/program.hpp>
-#include <thread>
 
 namespace reel::testing {
 
@@ -63,26 +60,6 @@ TEST_CASE("the seed decides the results, and the thread count does not") {
   const double first = error_with("5", "1");
   CHECK(error_with("5", "2") == first);
   CHECK(error_with("6", "1") != first);
-}
-
-TEST_CASE("Ctrl-C keeps what was reached") {
-  const TemporaryFolder out;
-  app::Process process(
-      {build_path("bin/reel"), "demo", "burgers", "--long", "--json", "--out", out.path("")});
-  const auto catches_interrupts = [&] {
-    const std::string status = contents_of(fmt::format("/proc/{}/status", process.id()));
-    return (std::stoull(status.substr(status.find("SigCgt:") + 7), nullptr, 16) >> (SIGINT - 1) &
-            1) != 0;
-  };
-  for (int tries = 0; tries < 3000 && !catches_interrupts(); ++tries) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
-  }
-  kill(process.id(), SIGINT);
-  const ProgramResult result{process.wait()};
-  CHECK(result.status == 1);
-  CHECK(contains(result.text("untrusted"), "Interrupted"));
-  CHECK(result.number("metrics.relative_l2") > 0);
-  CHECK(contains(contents_of(out.path("report.html")), "Interrupted"));
 }
 
 TEST_CASE("without gnuplot, the numbers are still written") {

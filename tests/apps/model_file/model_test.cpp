@@ -125,15 +125,15 @@ TEST_CASE("a group's prior may use a column that is constant within it") {
                    {"m, line 1, column 27", "data, line 4"}));
 }
 
-TEST_CASE("labels that look like slips, and lines that change nothing, get a warning") {
-  const auto warnings = [](const std::string& labels) {
+TEST_CASE("labels that look like slips are refused, and lines that change nothing get a warning") {
+  const auto warnings = [](const std::string& labels, bool keep_labels = false) {
     return model_of("z[g] ~ normal(0, 1); y ~ normal(z, 1)",
-                    R"({"y": [1, 2, 3], "g": )" + labels + "}")
+                    R"({"y": [1, 2, 3], "g": )" + labels + "}", {.keep_labels = keep_labels})
         .warnings;
   };
-  CHECK(warnings(R"(["north", "north", "nroth"])").at(0).find("'nroth' is a group apart") !=
-        std::string::npos);
-  CHECK(warnings(R"(["a", "A", "b"])").size() == 1);
+  CHECK(fails_with([&] { warnings(R"(["north", "north", "nroth"])"); }, {"'nroth'", "one letter"}));
+  CHECK(fails_with([&] { warnings(R"(["a", "A", "b"])"); }, {"letter case", "--keep-labels"}));
+  CHECK(warnings(R"(["AA", "Aa", "aa"])", true).empty());
   CHECK(warnings("[3, 3, 3]").size() == 1);
   CHECK(warnings(R"(["site1", "site1", "site2"])").empty());
   CHECK(model_of("a ~ flat(); x ~ half_cauchy(5); y ~ normal(a, x)").warnings.size() == 1);

@@ -1,6 +1,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 #include <reel/apps/table/table.hpp>
+#include <reel/engine/random/rng.hpp>
 #include <reel/tests/support/files.hpp>
 #include <reel/tests/support/testing.hpp>
 
@@ -35,6 +36,7 @@ TEST_CASE("a table as people save it gives the same numbers as a clean one") {
            "  x    y\n  1   .5\n 2\t-1.50025D3\n+3 4E0  \n",
            "\"x\",\"y\"\n\"1\",\"0.5\"\n\"2\",\"-1,500.25\"\n\"3\",\"4\"\n",
            "x , Y \n 1, 0.5\n 2, -1500.25 \n 3, 4\n",
+           "ｘ,y\u3000\n１,０．５\n\u200b2,－1500.25\n3,4\n",
            "x,y,\n1,0.5,\n2,-1500.25,\n3,4\n",
            "x,y\n1,0.5,\n2,-1500.25,\n3,4,\n",
            "# it's \"raw\nx,y\n\n1,0.5\n# a, b, \"c\n2,-1500.25\n,\n3,4\n\n",
@@ -98,6 +100,8 @@ TEST_CASE("what is broken is refused with its line, column and cause") {
   CHECK(refused("x,y\n1,2\n#N/A,4\n5,6\n", {"line 3, column 1", "missing"}));
   CHECK(refused("x,y\n1,2O\n3,4\n5,6\n", {"line 2, column 2", "'2O' is not a number"}));
   CHECK(refused("x,y\nND,ND\n3,4\n5,6\n", {"line 2", "'ND'", "start it with #"}));
+  CHECK(refused("x,y\ns,m\n3,4\n5,6\n", {"line 2", "holds units"}));
+  CHECK(refused("x,y\n1,10²\n3,4\n5,6\n", {"line 2", "not a number"}));
   CHECK(refused("x,y\n1,2\n3,1e999\n", {"line 3", "infinite"}));
   CHECK(refused("x,y\n1,2%\n3,4%\n", {"line 2", "units or symbols"}));
   CHECK(refused("x,y,z\n1,2,\"a\nb\"\n3,?,c\n", {"line 4", "missing"}));
@@ -112,6 +116,17 @@ TEST_CASE("what is broken is refused with its line, column and cause") {
   CHECK(refused("x,y\n", {"no rows"}));
   CHECK(refused("", {"no rows"}));
   CHECK(refused(std::string(100'000, ',') + "1\n", {"limit is 100000"}));
+}
+
+TEST_CASE("decimals of any length get the nearest float64") {
+  std::string text = "y\n";
+  std::vector<double> nearest;
+  for (int row = 0; const double value : Rng(4).uniform({4000}, -200, 200).to_vector()) {
+    const std::string cell = fmt::format("{:.{}f}", value, row++ % 19);
+    nearest.push_back(std::stod(cell));
+    text += cell + '\n';
+  }
+  CHECK(same_bits(column_of(text), tensor(nearest)));
 }
 
 TEST_CASE("a typo does not make a column text") {

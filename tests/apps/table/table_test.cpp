@@ -15,6 +15,7 @@ TEST_CASE("an exact name wins, and case is ignored only where that is safe") {
   const Table table = read_table(folder.write("a.csv", "ph,pH,Δύναμη,weight\n1,2,3,4\n"));
   CHECK(table.numbers("pH").item() == 2);
   CHECK(table.exact_name("δύναμη") == "Δύναμη");
+  CHECK(table.has("Δυ\u0301ναμη"));
   CHECK(!table.has("wieght"));
   CHECK(fails_with([&] { table.numbers("PH"); }, {"'ph'", "'pH'", "exact"}));
   CHECK(fails_with([&] { table.numbers("wieght"); }, {"Did you mean 'weight'?"}));
