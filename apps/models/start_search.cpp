@@ -3,6 +3,8 @@
 #include <reel/apps/models/guesses.hpp>
 #include <reel/engine/ops.hpp>
 #include <reel/engine/random/method_rng.hpp>
+#include <reel/engine/ranks/jobs.hpp>
+#include <reel/engine/ranks/ranks.hpp>
 #include <reel/linalg/least_squares.hpp>
 #include <reel/prob/regression/design.hpp>
 #include <reel/prob/regression/nonlinear.hpp>
@@ -13,14 +15,20 @@ namespace {
 using prob::NonlinearReport;
 
 constexpr Index draws_per_start = 16;
-constexpr Index enough_agreeing = 3;  // fresh starts that end in the best minimum
-constexpr Index least_in_vain = 20;   // starts since the last gain, if enough agree
-constexpr Index most_in_vain = 60;    // and if not
+constexpr Index starts_per_round = 4;  // ranks share them; a fixed number keeps the result the same
+constexpr Index enough_agreeing = 3;   // fresh starts that end in the best minimum
+constexpr Index least_in_vain = 20;    // starts since the last gain, if enough agree
+constexpr Index most_in_vain = 60;     // and if not
 constexpr Index most_starts = 300;
 
 struct Draw {
   Tensor values;
   double rss = HUGE_VAL;
+};
+
+struct Attempt {
+  Tensor draws;  // [draws_per_start, parameters], of which the best is the start
+  bool is_fresh;
 };
 
 class StartSearch {
@@ -35,36 +43,44 @@ class StartSearch {
         is_linear_(zeros(given.shape(), DType::boolean)) {}
 
   Start run() {
-    const Tensor is_free = is_nan(given_);
-    best_.values = where(is_free, 1.0, given_);
-    consider(best_.values, true);
-    const auto fresh = [&] { return best_draw(given_, is_free); };
-    Tensor is_linear = is_free;  // at one point, an underflow could make anything look so
+    best_.values = where(is_nan(given_), 1.0, given_);
+    consider(descend(best_.values), true);
+    Tensor is_linear = is_nan(given_);  // at one point, an underflow could make anything look so
     for (int round = 0; round < 3; ++round) {
-      is_linear = is_linear & (prob::linear_parameters(residuals_, fresh()) != 0);
+      is_linear = is_linear & (prob::linear_parameters(residuals_, best_of(fresh().draws)) != 0);
     }
     is_linear_ = is_linear;
-    const Tensor drawn = prob::positions_where(is_free & !is_linear_);
+    const Tensor drawn = prob::positions_where(is_nan(given_) & !is_linear_);
     if (drawn.size() == 0) {
-      consider(fresh(), true);
+      consider(descend(best_of(fresh().draws)), true);
       return {best_.values};
     }
-    for (Index count = 0; count < most_starts && Session::progress(count, 0, "starts"); ++count) {
+    for (Index count = 0; count < most_starts && Session::progress(count, 0, "starts");) {
       if (in_vain_ >= (agreeing_ >= enough_agreeing ? least_in_vain : most_in_vain)) break;
-      if (count % 2 == 0 || drawn.size() == 1 || !std::isfinite(best_.rss)) {
-        consider(fresh(), true);
-        continue;
+      std::vector<Attempt> round;
+      for (; std::ssize(round) < starts_per_round; ++count) {
+        const bool is_fresh = count % 2 == 0 || !std::isfinite(best_.rss);
+        round.push_back(is_fresh ? fresh() : redrawn(drawn, count / 2));
       }
-      // Parameters that stand side by side tend to belong to one term.
-      const Index turn = count / 2, first = turn % drawn.size();
-      const Tensor some = slice(drawn, 0, first, first + 1 + (turn / drawn.size() + first) % 3);
-      const Tensor is_redrawn = scatter_add(ones({some.size()}), some, given_.size()) != 0;
-      consider(best_draw(best_.values, is_redrawn), some.size() == drawn.size());
+      const auto found = map_over_ranks(starts_per_round,
+                                        [&](Index i) { return descend(best_of(round[i].draws)); });
+      for (Index i = 0; i < starts_per_round; ++i) consider(found[i], round[i].is_fresh);
     }
     return {best_.values, agreeing_ > 1};
   }
 
  private:
+  Attempt fresh() { return {where(is_nan(given_), guesses_.draw(draws_per_start), given_), true}; }
+
+  // One to three parameters that stand side by side, since those tend to belong to one term.
+  Attempt redrawn(const Tensor& drawn, Index turn) {
+    const Index first = turn % drawn.size();
+    const Tensor some = slice(drawn, 0, first, first + 1 + (turn / drawn.size() + first) % 3);
+    const Tensor is_redrawn = scatter_add(ones({some.size()}), some, given_.size()) != 0;
+    return {where(is_redrawn, guesses_.draw(draws_per_start), best_.values),
+            some.size() == drawn.size()};
+  }
+
   Draw projected(const Tensor& values) const {
     const Tensor rest = where(is_linear_, 0.0, values);
     const Tensor misfit = residuals_.values(rest);
@@ -80,8 +96,7 @@ class StartSearch {
     return {rest + scatter_add(spectrum.weights(0) / lengths, linear, rest.size()), spectrum.rest};
   }
 
-  Tensor best_draw(const Tensor& kept, const Tensor& is_drawn) {
-    const Tensor draws = where(is_drawn, guesses_.draw(draws_per_start), kept);
+  Tensor best_of(const Tensor& draws) const {
     Draw best{dense(select(draws, 0, 0))};
     for (Index i = 0; i < draws_per_start; ++i) {
       Draw next = projected(dense(select(draws, 0, i)));
@@ -124,8 +139,7 @@ class StartSearch {
     return prob::levenberg_marquardt(residuals_, projected(further).values, brief);
   }
 
-  void consider(const Tensor& start, bool is_fresh) {
-    const NonlinearReport found = descend(start);
+  void consider(const NonlinearReport& found, bool is_fresh) {
     ++in_vain_;
     if (!std::isfinite(found.rss)) return;
     const bool ties = std::abs(found.rss - best_.rss) <= 1e-7 * found.rss + 1e-26 * size_ * size_;
@@ -165,6 +179,7 @@ Start search_start(const FormulaModel& formula, const Points& points, const Tens
   const Index rows = std::ranges::all_of(roles, is_plain) ? 400 : 2000;
   const Tensor picks = slice(rng.permutation(points.y.size()), 0, 0, rows);
   const Points some{gather(points.x, picks), gather(points.y, picks), gather(points.sigma, picks)};
+  require_same_on_ranks("fit", {some.x, some.y});
   return StartSearch(formula, some, given, Guesses(std::move(roles), some, rng)).run();
 }
 
