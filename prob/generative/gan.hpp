@@ -28,7 +28,7 @@ struct GanOptions {
 
 class Gan {
  public:
-  Gan() { generator.activation = critic.activation = relu; }
+  Gan() = default;
   // `x` [rows, size] gives the size, the precision and the units, but is not trained on.
   Gan(const Tensor& x, Rng& rng, const GanOptions& options = {});
 

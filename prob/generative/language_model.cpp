@@ -35,8 +35,6 @@ Tensor sampling_log_probabilities(const Tensor& logits, const TokenSampling& opt
   return log_softmax(kept);
 }
 
-LanguageModel::Block::Block() { mlp.activation = relu; }
-
 LanguageModel::LanguageModel(Index vocabulary, Index length, Rng& rng,
                              const LanguageModelOptions& options) {
   if (std::min({vocabulary, length, options.width, options.blocks}) < 1) {
@@ -62,7 +60,7 @@ Tensor LanguageModel::operator()(const Tensor& tokens, nn::Context& context) con
   if (given > length()) fail("LanguageModel", "sees at most {} tokens, got {}.", length(), given);
   const Tensor mask = nn::causal_mask(given);
   Tensor hidden = embedding(tokens) + slice(positions, 0, 0, given);
-  for (const Block& block : blocks) hidden = block(hidden, context, mask);
+  for (const auto& block : blocks) hidden = block(hidden, context, mask);
   return output(norm(hidden));
 }
 

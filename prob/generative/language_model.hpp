@@ -54,14 +54,9 @@ class LanguageModel {
 
   constexpr auto fields() { return std::tie(embedding, positions, blocks, norm, output); }
 
-  // A file cannot hold an activation, so a block that is about to be loaded must have it already.
-  struct Block : nn::TransformerBlock {
-    Block();
-    using nn::TransformerBlock::TransformerBlock;
-  };
   nn::Embedding embedding;
   Tensor positions;  // [length, width], learned
-  std::vector<Block> blocks;
+  std::vector<nn::TransformerBlock> blocks;
   nn::LayerNorm norm;
   nn::Linear output;
 };

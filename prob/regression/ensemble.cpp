@@ -12,24 +12,26 @@ namespace reel::prob {
 namespace {
 
 using nn::Examples;
-using Loss = Tensor (*)(const EnsembleNetwork&, const Examples&);
+using Loss = Tensor (*)(const nn::Mlp&, const Examples&);
 
-constexpr nn::Activation usual_activation = nn::silu;
+nn::Mlp new_network(const std::vector<Index>& widths, Rng& rng) {
+  return {widths, rng, {nn::silu, nn::Initialization::he, DType::float32}};
+}
 
-Tensor squared_error(const EnsembleNetwork& network, const Examples& batch) {
+Tensor squared_error(const nn::Mlp& network, const Examples& batch) {
   return nn::mse(network(batch.x), batch.y);
 }
 
-Tensor class_loss(const EnsembleNetwork& network, const Examples& batch) {
+Tensor class_loss(const nn::Mlp& network, const Examples& batch) {
   return nn::cross_entropy(network(batch.x), batch.y);
 }
 
 // The local noise over the mean noise. It is bounded, since few errors inform it.
-Tensor noise_ratio(const EnsembleNetwork& network, const Tensor& x) {
+Tensor noise_ratio(const nn::Mlp& network, const Tensor& x) {
   return 0.05 + exp(4 * tanh(network(x) / 4));
 }
 
-Tensor noise_loss(const EnsembleNetwork& network, const Examples& errors) {
+Tensor noise_loss(const nn::Mlp& network, const Examples& errors) {
   return nn::gaussian_nll(zeros_like(errors.y), log(noise_ratio(network, errors.x)), errors.y);
 }
 
@@ -52,7 +54,7 @@ nn::TrainOptions schedule_for(const NetworkEnsemble& method, Index rows, Index s
           .seed = method.seed};
 }
 
-nn::History train_on(EnsembleNetwork& network, Loss loss, const Examples& data, const Fold& fold,
+nn::History train_on(nn::Mlp& network, Loss loss, const Examples& data, const Fold& fold,
                      const nn::TrainOptions& options) {
   nn::History history = nn::train(network, loss, nn::take_rows(data, fold.train),
                                   nn::take_rows(data, fold.test), options);
@@ -63,11 +65,11 @@ nn::History train_on(EnsembleNetwork& network, Loss loss, const Examples& data, 
 }
 
 // A small network learns the size of the errors. It is kept if it beats a constant on other rows.
-std::optional<EnsembleNetwork> fit_noise(const Tensor& inputs, const Tensor& errors, Rng& rng) {
+std::optional<nn::Mlp> fit_noise(const Tensor& inputs, const Tensor& errors, Rng& rng) {
   if (errors.size() < 100) return {};
   const Examples data{in_float32(inputs), unsqueeze(in_float32(errors), 1)};
   const Fold fold = hold_out(errors.size(), 0.3, rng);
-  EnsembleNetwork network({inputs.shape(1), 16, 1}, rng);
+  nn::Mlp network = new_network({inputs.shape(1), 16, 1}, rng);
   const nn::History history =
       train_on(network, noise_loss, data, fold, schedule_for({}, fold.train.size(), 1000));
   const Tensor others = gather(errors, fold.test);
@@ -103,11 +105,6 @@ void check(const NetworkEnsemble& method, Index rows) {
 
 }  // namespace
 
-EnsembleNetwork::EnsembleNetwork() { activation = usual_activation; }
-
-EnsembleNetwork::EnsembleNetwork(const std::vector<Index>& widths, Rng& rng)
-    : Mlp(widths, rng, {usual_activation, nn::Initialization::he, DType::float32}) {}
-
 EnsembleModel fit(const NetworkEnsemble& method, const Tensor& x, const Tensor& y) {
   const Untaped untaped;
   const Tensor inputs = cast(checked_inputs("ensemble", x), DType::float64);
@@ -129,8 +126,8 @@ EnsembleModel fit(const NetworkEnsemble& method, const Tensor& x, const Tensor& 
   std::vector<Index> widths = method.hidden;
   widths.insert(widths.begin(), z.shape(1));
   widths.push_back(regresses ? 1 : method.classes);
-  std::vector<EnsembleNetwork> members(method.members);
-  for (EnsembleNetwork& member : members) member = EnsembleNetwork(widths, rng);
+  std::vector<nn::Mlp> members(method.members);
+  for (nn::Mlp& member : members) member = new_network(widths, rng);
   std::vector<nn::History> histories(method.members);
   nn::TrainOptions options = schedule_for(method, folds[0].train.size(), 4000);
   options.monitor = method.monitor;
@@ -169,7 +166,7 @@ Prediction EnsembleModel::predict(const Tensor& x) const {
   constexpr Index block = 1024;  // rows, whose hidden values then stay in the cache
   const Tensor z = x_scaling(cast(as_rows("predict", x, x_scaling.scale.size()), DType::float64));
   Tensors outputs;
-  for (const EnsembleNetwork& member : members) {
+  for (const nn::Mlp& member : members) {
     Tensors parts;
     for (Index row = 0; row == 0 || row < z.shape(0); row += block) {
       parts.push_back(member(slice(z, 0, row, row + block)));

@@ -22,12 +22,6 @@ struct NetworkEnsemble {
   static constexpr Index least_rows = 10;
 };
 
-// An Mlp that knows its activation before it is loaded.
-struct EnsembleNetwork : nn::Mlp {
-  EnsembleNetwork();
-  EnsembleNetwork(const std::vector<Index>& widths, Rng& rng);
-};
-
 // It is trained in float32, and kept in float64.
 struct EnsembleModel {
   // The model's variance is that between the members. With classes, this is of the one-hot label,
@@ -37,9 +31,9 @@ struct EnsembleModel {
   constexpr auto fields() { return std::tie(x_scaling, y_scaling, members, noise, noise_network); }
 
   Scaling x_scaling, y_scaling;  // the second is undefined for classes
-  std::vector<EnsembleNetwork> members;
-  double noise = 0;                              // the mean squared held-out error, standardised
-  std::optional<EnsembleNetwork> noise_network;  // how that varies with x, if it clearly does
+  std::vector<nn::Mlp> members;
+  double noise = 0;                      // the mean squared held-out error, standardised
+  std::optional<nn::Mlp> noise_network;  // how that varies with x, if it clearly does
 
   // These are not saved.
   std::vector<nn::History> histories;
