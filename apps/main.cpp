@@ -1,5 +1,6 @@
 // The command line: the only file that knows CLI11. Commands register themselves.
 #include <CLI/CLI.hpp>
+#include <csignal>
 #include <reel/apps/frame/command.hpp>
 #include <reel/apps/frame/execute.hpp>
 #include <reel/apps/table/nearest_name.hpp>
@@ -82,10 +83,14 @@ int run_program(const Strings& words) {
 
 int main(int argc, char** argv) {
   const reel::app::Strings words(argv + 1, argv + argc);
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));  // a limit on file size is then a plain error
   std::optional<reel::Ranks> ranks;
   try {
     ranks.emplace();
-    return reel::app::run_program(words);
+    const int status = reel::app::run_program(words);
+    if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
+    fmt::print(stderr, "reel: cannot write the results to standard output. Is the disk full?\n");
+    return 2;
   } catch (const std::exception& error) {
     return reel::app::refuse(error, std::ranges::count(words, "--json") > 0);
   }

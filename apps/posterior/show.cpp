@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <filesystem>
 #include <reel/apps/posterior/show.hpp>
 #include <reel/engine/error.hpp>
 #include <reel/engine/io/file.hpp>
 #include <reel/engine/ops.hpp>
+#include <reel/engine/ranks/ranks.hpp>
 
 namespace reel::app {
 namespace {
@@ -58,6 +60,20 @@ void write_stan_csv(Session& session, const prob::Posterior& posterior, const st
   for (Index chain = 0; chain < posterior.chains(); ++chain) {
     write_file(session.output_path(fmt::format("{}_{}.csv", prefix, chain + 1)),
                prob::stan_csv(posterior, chain));
+  }
+  set_aside_earlier_chains(session, prefix, posterior.chains());
+}
+
+void set_aside_earlier_chains(Session& session, const std::string& prefix, Index chains) {
+  namespace fs = std::filesystem;
+  constexpr std::string_view mark = "# model = reel\n";
+  const fs::path folder = fs::path(session.output_path(prefix + "_1.csv")).parent_path();
+  for (Index chain = chains + 1; this_rank() == 0; ++chain) {
+    const std::string name = fmt::format("{}_{}.csv", prefix, chain);
+    if (!fs::is_regular_file(folder / name)) return;
+    if (InputFile(folder / name).read(0, std::ssize(mark)) != mark) return;
+    fs::rename(folder / name, folder / ("earlier-" + name));
+    session.print(fmt::format("{0} is from an earlier run, and is now earlier-{0}.", name));
   }
 }
 

@@ -15,6 +15,9 @@ void heed_advice(Session& session, const prob::Posterior& posterior);
 // Writes PREFIX_1.csv, PREFIX_2.csv, ..., one for each chain.
 void write_stan_csv(Session& session, const prob::Posterior& posterior, const std::string& prefix);
 
+// Renames the files of further chains, left by an earlier run, which PREFIX_*.csv would mix in.
+void set_aside_earlier_chains(Session& session, const std::string& prefix, Index chains);
+
 // The first few elements, such as "z[1]", and before them any whose chains disagree.
 Strings worth_plotting(const prob::Posterior& posterior, std::size_t most);
 

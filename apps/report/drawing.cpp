@@ -22,7 +22,10 @@ Drawing draw_with(const Strings& command, const std::string& script, const std::
                 fmt::format("{} is not installed (Debian's package is {}).", command[0], package)};
   }
   const std::size_t start = result.output.find("<svg");
-  if (result.status == 0 && start != std::string::npos) return {result.output.substr(start)};
+  if (result.status == 0 && start != std::string::npos) {
+    if (result.output.rfind("</svg>") != std::string::npos) return {result.output.substr(start)};
+    return {.note = fmt::format("the output of {} was cut short.", command[0])};
+  }
   const std::string reason = result.errors.substr(0, result.errors.find_last_not_of(" \n") + 1);
   return {.note = fmt::format("{} failed: {}", command[0], reason.substr(reason.rfind('\n') + 1))};
 }

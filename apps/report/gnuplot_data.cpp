@@ -39,10 +39,15 @@ std::vector<Index> rows_to_draw(const Column& y, bool is_line) {
       rows.push_back(begin + (i * 2654435761 >> 16) % (end - begin));
       continue;
     }
-    const auto [low, high] = std::minmax_element(y.begin() + begin, y.begin() + end);
+    Index low = begin;
+    Index high = begin;
+    for (Index row = begin; row < end; ++row) {
+      if (y[row] < y[low] || std::isnan(y[low])) low = row;
+      if (y[row] > y[high] || std::isnan(y[high])) high = row;
+    }
     if (i == 0) rows.push_back(0);
-    rows.push_back(std::min(low, high) - y.begin());
-    rows.push_back(std::max(low, high) - y.begin());
+    rows.push_back(std::min(low, high));
+    rows.push_back(std::max(low, high));
   }
   if (is_line) rows.push_back(count - 1);
   return rows;

@@ -1,4 +1,5 @@
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -22,8 +23,9 @@ std::string contents(std::FILE* file) {
 
 }  // namespace
 
+// In memory, since gnuplot does not notice when a full disk cuts its output short.
 Process::File Process::temporary_file() {
-  File file(std::tmpfile(), &std::fclose);
+  File file(fdopen(memfd_create("reel", MFD_CLOEXEC), "w+"), &std::fclose);
   if (!file) fail("reel", "cannot make a temporary file: {}.", std::strerror(errno));
   return file;
 }

@@ -8,6 +8,7 @@
 #include <reel/apps/table/table.hpp>
 #include <reel/engine/io/file.hpp>
 #include <reel/engine/ops.hpp>
+#include <reel/engine/ranks/ranks.hpp>
 #include <unordered_map>
 
 namespace reel::app {
@@ -204,9 +205,9 @@ std::string write_runs(Session& session, const std::string& name, const InputsFi
       files::is_regular_file(path) && (known.ids.empty() || !is_known(path, inputs, known));
   for (int number = 1; must_keep && (kept.empty() || files::exists(kept));)
     kept = files::path(path).replace_extension(fmt::format("earlier-{}.csv", number++));
-  if (!kept.empty()) files::copy_file(path, kept);
+  if (!kept.empty()) write_file(kept, read_file(path));
   write_csv(path, header, columns);
-  if (kept.empty()) return path;
+  if (kept.empty() || this_rank() > 0) return path;
   if (read_file(kept) == read_file(path)) {
     files::remove(kept);
   } else {

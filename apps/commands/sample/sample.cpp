@@ -162,6 +162,7 @@ struct Sample : Command {
     write_file(
         session.output_path("draws_1.csv"),
         prob::stan_csv(chain, method == "vi" ? "variational" : method, fit.log_p, fit.log_q));
+    set_aside_earlier_chains(session, "draws", 1);
     session.figure("draws", count, "independent");
     session.figure("pareto_k", fit.pareto_k, "usable below 0.7");
     session.figure("elbo", fit.elbo);

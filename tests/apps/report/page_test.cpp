@@ -100,6 +100,15 @@ TEST_CASE("a long line keeps its spikes, and its file keeps every row") {
   CHECK(block.points < 4000);
   CHECK(contains(block.lines, "54322 7.5"));
   CHECK(Written(report).numbers("long").rows() == 100000);
+  const Tensor with_gaps = where(arange(100000) == 54321, 7.5, NAN);
+  const app::Plot::Content& gaps = report.plot("Gaps").history(with_gaps).content();
+  CHECK(contains(data_block(gaps.series[0], gaps).lines, "54322 7.5"));
+}
+
+TEST_CASE("a drawing that is cut short is not used") {
+  const app::Drawing drawing = app::draw_with({"cat"}, "<svg><text>~0", "coreutils");
+  CHECK(drawing.svg.empty());
+  CHECK(contains(drawing.note, "cut short"));
 }
 
 TEST_CASE("users' text stays text in the page, the drawings and the CSV files") {
