@@ -139,6 +139,8 @@ std::optional<Blocking> choose_blocking(const Region& region) {
     blocking.rows = (blocking.rows + tile / 2) / tile * tile;
   } else if (blocking.rows_last) {
     blocking.rows = round_up(blocking.rows, sizes.lanes);
+  } else if (blocking.rows > 2 * tile) {  // a long one starts on a cache line, however narrow it is
+    blocking.rows = round_up(blocking.rows, blocking.rows > 256 ? 16 : 2 * tile);
   }
   blocks = ceil_divide(region.rows, blocking.rows);
   // Each group's partial sums must be cheap to add, and cost four times as much out of cache.

@@ -108,6 +108,28 @@ bool MergedOp::may_throw() const {
   return body() && std::ranges::any_of(body()->steps, compiler::may_throw);
 }
 
+// Only if no step of the body reads the input once the output is written, or keeps a view of it.
+bool MergedOp::can_overwrite(int input, int output) const {
+  if (!body()) return false;
+  const int read = body()->inputs[input];
+  const int written = body()->outputs[output];
+  bool is_written = false;
+  for (const Step& step : body()->steps) {
+    const auto out = std::ranges::find(step.outputs, written) - step.outputs.begin();
+    const bool writes = out < std::ssize(step.outputs);
+    for (int in = 0; in < std::ssize(step.inputs); ++in) {
+      if (step.inputs[in] != read) continue;
+      if (is_written || step.as<ViewOp>()) return false;
+      const auto* inner = step.as<kernels::Bindable>();
+      if (writes && !step.as<ElementwiseOp>() &&
+          !(inner && inner->can_overwrite(in, static_cast<int>(out))))
+        return false;
+    }
+    is_written |= writes;
+  }
+  return true;
+}
+
 bool may_throw(const Step& step) {
   if (const auto* bindable = step.as<kernels::Bindable>()) return bindable->may_throw();
   return !step.as<ViewOp>() && !step.as<ElementwiseOp>() && !step.as<kernels::NeverThrows>() &&

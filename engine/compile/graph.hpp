@@ -60,6 +60,7 @@ class MergedOp : public Op, public kernels::Bindable {
   Tensors backward(const Backward& step) const final;
   bool accepts_strides() const final { return true; }
   bool may_throw() const override;
+  bool can_overwrite(int input, int output) const override;
 };
 
 bool may_throw(const Step& step);

@@ -58,14 +58,4 @@ kernels::BoundKernel Fused::bind(Views inputs, Views outputs) const {
   }};
 }
 
-// Only if no step reads the input after the output is written.
-bool Fused::can_overwrite(int input, int output) const {
-  bool written = false;
-  for (const Step& step : body_.steps) {
-    if (written && std::ranges::count(step.inputs, body_.inputs[input]) > 0) return false;
-    written |= step.outputs[0] == body_.outputs[output];
-  }
-  return true;
-}
-
 }  // namespace reel::compiler

@@ -25,6 +25,7 @@ class Polynomial final : public MergedOp {
   std::string_view name() const override { return "polynomial"; }
   std::optional<std::string> settings() const override;
   kernels::BoundKernel bind(Views inputs, Views outputs) const override;
+  bool can_overwrite(int /*input*/, int /*output*/) const override { return true; }
   std::span<const Term> terms() const { return terms_; }
 
  private:
@@ -39,7 +40,6 @@ class Fused final : public MergedOp {
   const Graph* body() const override { return &body_; }
   Splits splits(const Types& inputs, const Types& outputs) const override;
   kernels::BoundKernel bind(Views inputs, Views outputs) const override;
-  bool can_overwrite(int input, int output) const override;
 
  private:
   Graph body_;

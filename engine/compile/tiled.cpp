@@ -137,6 +137,13 @@ std::optional<std::string> Tiled::settings() const {
                      blocking_.rows_last ? ", rows along the lanes" : "");
 }
 
+// A block must write only the rows that it reads itself.
+bool Tiled::can_overwrite(int input, int output) const {
+  const int axis = region_.axes[block_.inputs[input]];
+  return axis >= 0 && axis == region_.axes[block_.outputs[output]] &&
+         MergedOp::can_overwrite(input, output);
+}
+
 kernels::BoundKernel Tiled::bind(Views inputs, Views outputs) const {
   return bind(inputs, outputs, [](Plan& /*plan*/) {});
 }

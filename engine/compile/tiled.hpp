@@ -32,8 +32,9 @@ class Tiled final : public MergedOp {
   std::optional<std::string> settings() const override;
   const Graph* body() const override { return &block_; }
   kernels::BoundKernel bind(Views inputs, Views outputs) const override;
+  bool can_overwrite(int input, int output) const override;
 
-  // The same, after `visit` has seen the plan of a full block and that of a shorter last one.
+  // Binds, after `visit` has seen the plan of a full block and that of a shorter last one.
   kernels::BoundKernel bind(Views inputs, Views outputs,
                             const std::function<void(Plan&)>& visit) const;
 

@@ -21,7 +21,11 @@ struct Run {
   Index start;
   Index length;
 
-  HWY_INLINE T* place(int slot) const { return static_cast<T*>(slots[slot]) + start; }
+  HWY_INLINE T* place(int slot) const {
+    T* first = static_cast<T*>(slots[slot]) + start;
+    asm("" : "+r"(first));  // or else the compiler keeps an offset for each vector, and spills them
+    return first;
+  }
 
   // total = combine(total, term). The term is rounded first, as in eager code: a fused
   // multiply-add would leave a a - b b slightly negative at a = b, and its root a NaN.

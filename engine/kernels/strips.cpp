@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <reel/engine/kernels/axes.hpp>
+#include <reel/engine/kernels/machine.hpp>
 #include <reel/engine/kernels/strips.hpp>
 #include <reel/engine/kernels/threads.hpp>
 #include <utility>
@@ -51,6 +52,7 @@ Strips::Strips(std::span<const View> inputs, std::span<const View> outputs, int 
   count_ = shape_.elements() / (shape_[last] * shape_[line]) * down_ * across_;
   buffer_bytes_ = round_up(lines_ * width_ * Index{sizeof(double)}, cache_line);
 
+  is_large_ = shape_.elements() * widest >= level2_cache_bytes() / 8;
   is_flat_ = shape_.elements() == shape_[last];
   operands_.reserve(inputs.size() + outputs.size());
   for (std::size_t i = 0; i < inputs.size(); ++i) {
@@ -71,6 +73,16 @@ void Strips::run(std::span<const Instruction> program, void* const* data) const 
                   [&](Index begin, Index end) { run_range(program, data, begin, end); });
 }
 
+// A program visits its operands in turn, a burst at a time, which the processor foresees badly.
+void Strips::fetch_ahead(void* const* slots) const {
+  for (std::size_t slot = 0; slot < operands_.size(); ++slot) {
+    const Index bytes =
+        operands_[slot].gather ? 0 : lines_ * width_ * operands_[slot].element_bytes;
+    for (Index at = 0; at < bytes; at += cache_line)
+      __builtin_prefetch(offset_by(slots[slot], 3 * strip_bytes + at));
+  }
+}
+
 void Strips::run_range(std::span<const Instruction> program, void* const* data, Index begin,
                        Index end) const {
   // Any dtype fits, since an instruction may widen a float32 strip.
@@ -85,6 +97,7 @@ void Strips::run_range(std::span<const Instruction> program, void* const* data, 
     gathered_from[slot] = nullptr;
   }
   const int last = shape_.rank() - 1;
+  const bool fetches = is_large_ && (program.size() > 1 || program[0].accumulator);
   if (is_flat_) {
     for (int slot = 0; slot < operand_count; ++slot) {
       if (operands_[slot].gather)
@@ -95,6 +108,7 @@ void Strips::run_range(std::span<const Instruction> program, void* const* data, 
         if (!operands_[slot].gather)
           slots[slot] = offset_by(data[slot], start * operands_[slot].element_bytes);
       }
+      if (fetches) fetch_ahead(slots.data());
       execute(program, slots, std::min(width_, shape_[last] - start));
     }
     return;
@@ -124,6 +138,7 @@ void Strips::run_range(std::span<const Instruction> program, void* const* data, 
       }
     }
     gathered_count = lines * width;
+    if (fetches) fetch_ahead(slots.data());
     execute(program, slots, lines * width);
 
     if ((column += width_) < shape_[last]) continue;

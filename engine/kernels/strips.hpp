@@ -45,6 +45,7 @@ class Strips {
 
   void run_range(std::span<const Instruction> program, void* const* data, Index begin,
                  Index end) const;
+  void fetch_ahead(void* const* slots) const;
 
   PooledVector<Operand> operands_;
   PooledVector<Shape> strides_;  // of the outputs, and then of each input
@@ -56,7 +57,8 @@ class Strips {
   Index down_ = 1;
   Index count_ = 0;  // strips along a line, down the lines, and in all
   Index buffer_bytes_ = 0;
-  bool is_flat_ = false;  // every operand is one dense run, or one number
+  bool is_flat_ = false;   // every operand is one dense run, or one number
+  bool is_large_ = false;  // so that its operands are unlikely to be in a near cache
 };
 
 // output = loop(inputs...), with broadcasting.

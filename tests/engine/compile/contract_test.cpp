@@ -51,6 +51,24 @@ TEST_CASE("padding and random draws do not stop earlier state from being updated
   CHECK(close(total, tensor({2, 3, 4})));
 }
 
+TEST_CASE("a tiled step overwrites state only where each block reads its own rows") {
+  const auto own_rows = [](Tensor& x, In weight) { x = x - tanh(matmul(sin(x), weight)); };
+  const auto all_rows = [](Tensor& x, In weight) { x = tanh(matmul(x, x)) + sum(weight); };
+  const auto check = [](auto function, Index rows, bool in_place) {
+    Rng rng(1);
+    const Tensor weight = rng.normal({256, 256}) / 16;
+    Tensor state = rng.normal({rows, 256}) / 16;
+    Tensor expected = state + 0;
+    const void* memory = state.view().data;
+    compile(function)(state, weight);
+    function(expected, weight);
+    CHECK(close(state, expected));
+    CHECK((state.view().data == memory) == in_place);
+  };
+  check(own_rows, 2000, true);
+  check(all_rows, 256, false);
+}
+
 TEST_CASE("states may be swapped, transposed in place and returned") {
   const auto turn = compile([](Tensor& a, Tensor& b) {
     Tensor old = a;
