@@ -18,7 +18,7 @@ namespace {
 using kernels::ceil_divide;
 using kernels::round_up;
 
-constexpr Index max_groups = 32;
+constexpr Index max_groups = Blocking::max_groups;
 
 Index power_of_two_below(Index count) {
   return static_cast<Index>(std::bit_floor(static_cast<std::uint64_t>(std::max<Index>(count, 1))));
@@ -143,6 +143,7 @@ std::optional<Blocking> choose_blocking(const Region& region) {
     blocking.rows = round_up(blocking.rows, blocking.rows > 256 ? 16 : 2 * tile);
   }
   blocks = ceil_divide(region.rows, blocking.rows);
+  if (blocks < 2) return {};
   // Each group's partial sums must be cheap to add, and cost four times as much out of cache.
   const Index summed = std::max<Index>(sizes.summed_elements, 1);
   const Index in_cache = kernels::level2_cache_bytes() / (summed * size_of(DType::float32));

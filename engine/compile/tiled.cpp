@@ -1,10 +1,11 @@
 #include <fmt/core.h>
 
+#include <atomic>
+#include <bit>
 #include <reel/engine/compile/plan.hpp>
 #include <reel/engine/compile/tiled.hpp>
 #include <reel/engine/kernels/loops.hpp>
 #include <reel/engine/kernels/memory.hpp>
-#include <reel/engine/kernels/reduce.hpp>
 #include <reel/engine/kernels/threads.hpp>
 
 namespace reel::compiler {
@@ -14,8 +15,9 @@ using kernels::cache_line;
 using kernels::offset_by;
 using kernels::round_up;
 
-// Threads take whole groups of blocks. Each group has its own partial sums, and these are added in
-// a fixed order at the end, so the bits do not depend on who ran what.
+// Threads take whole groups of blocks. Each group has its own partial sums, and these are added
+// pairwise in a fixed tree, so the bits do not depend on who ran what. Whoever finishes the second
+// half of a pair adds it, so little has to travel between the cores' caches.
 //
 // Scratch memory: the sums of each group; then for each worker an address table, the sums of the
 // block in hand, and the plan's arena.
@@ -33,15 +35,8 @@ class BlockRunner {
       const Index stride = axis < 0 ? 0 : view.shape[axis] / region.rows * view.strides[axis];
       block_steps_.push_back(stride * blocking.rows * size_of(view.dtype));
       if (axis >= 0 || i < inputs.size()) continue;
-      sums_.push_back({i, sum_bytes_, view.shape.elements(), kernels::add(view.dtype), {}});
+      sums_.push_back({i, sum_bytes_, view.shape.elements(), kernels::add(view.dtype)});
       sum_bytes_ += round_up(view.bytes(), cache_line);
-    }
-    for (Sum& sum : sums_) {
-      const View& total = views[sum.operand];
-      const View partials{{total.dtype, {blocking.groups, sum.count}},
-                          {sum_bytes_ / size_of(total.dtype), 1}};
-      sum.over_groups.emplace(kernels::Reducer::sum, partials,
-                              dense_view({total.dtype, {1, sum.count}}, nullptr));
     }
 
     for (Index rows : {blocking.rows, region.rows - (blocks_ - 1) * blocking.rows}) {
@@ -61,19 +56,39 @@ class BlockRunner {
 
   void operator()(void* const* data) const {
     void* scratch = data[block_steps_.size()];
+    const auto sums_of = [&](Index group) { return offset_by(scratch, group * sum_bytes_); };
+    const auto half = static_cast<Index>(std::bit_floor(std::uint64_t(blocking_.groups - 1)));
+    std::array<std::atomic_flag, Blocking::max_groups> is_half_done{};  // by a pair's second group
     kernels::parallel_for(blocking_.groups, workers_, [&](Index group, int worker) {
-      run_group(data, group, offset_by(scratch, group * sum_bytes_),
+      run_group(data, group, sums_of(group),
                 offset_by(scratch, blocking_.groups * sum_bytes_ + worker * worker_bytes_));
-    });
-    const Index work = blocking_.groups * sum_bytes_ / 4 / std::max<Index>(std::ssize(sums_), 1);
-    kernels::parallel_ranges(std::ssize(sums_), work, [&](Index begin, Index end) {
-      for (const Sum& sum : std::span(sums_).subspan(begin, end - begin)) {
-        sum.over_groups->run(offset_by(scratch, sum.offset), data[sum.operand]);
+      for (Index width = 1; width < half && sum_bytes_ > 0; width *= 2) {
+        const Index first = group / (2 * width) * (2 * width);
+        if (first + width >= blocking_.groups) continue;
+        if (!is_half_done[first + width].test_and_set()) return;
+        add_to(sums_of(first), sums_of(first + width));
       }
     });
+    for (const Sum& sum : sums_) sum.add(data[sum.operand], sums_of(0), sums_of(half));
   }
 
  private:
+  struct Sum {
+    std::size_t operand;
+    Index offset;
+    Index count;
+    kernels::Loop loop;
+
+    // `left` and `right` are whole sets of partial sums.
+    void add(void* result, const void* left, const void* right) const {
+      loop(count, result, std::array{offset_by(left, offset), offset_by(right, offset)}.data());
+    }
+  };
+
+  void add_to(void* totals, const void* more) const {
+    for (const Sum& sum : sums_) sum.add(offset_by(totals, sum.offset), totals, more);
+  }
+
   void run_group(void* const* data, Index group, void* group_sums, void* own) const {
     auto* table = static_cast<void**>(own);
     void* block_sums = offset_by(own, table_bytes_);
@@ -85,21 +100,9 @@ class BlockRunner {
       for (const Sum& sum : sums_)
         table[sum.operand] = offset_by(block == first ? group_sums : block_sums, sum.offset);
       (block + 1 < blocks_ ? plans_.front() : plans_.back()).replay(table);
-      if (block == first) continue;
-      for (const Sum& sum : sums_) {
-        void* total = offset_by(group_sums, sum.offset);
-        sum.add(sum.count, total, std::array<const void*, 2>{total, table[sum.operand]}.data());
-      }
+      if (block > first) add_to(group_sums, block_sums);
     }
   }
-
-  struct Sum {
-    std::size_t operand;
-    Index offset;
-    Index count;
-    kernels::Loop add;
-    std::optional<kernels::Reduction> over_groups;
-  };
 
   Blocking blocking_;
   Index blocks_;

@@ -16,8 +16,10 @@ struct Region {
 };
 
 struct Blocking {
+  static constexpr Index max_groups = 32;
+
   Index rows = 0;          // in each block but the last
-  Index groups = 1;        // runs of blocks, each with partial sums of its own
+  Index groups = 2;        // runs of blocks, each with partial sums of its own
   bool rows_last = false;  // whether blocks are stored with the rows along the vector lanes
 };
 

@@ -69,7 +69,10 @@ Strips::Strips(std::span<const View> inputs, std::span<const View> outputs, int 
 
 void Strips::run(std::span<const Instruction> program, void* const* data) const {
   if (count_ == 0) return;
-  parallel_ranges(count_, lines_ * width_ * std::ssize(program),
+  Index operations = 0;
+  for (const Instruction& instruction : program)
+    operations += 1 + std::ssize(instruction.moves) / 5;
+  parallel_ranges(count_, lines_ * width_ * operations,
                   [&](Index begin, Index end) { run_range(program, data, begin, end); });
 }
 
