@@ -57,6 +57,18 @@ endif()
 reel_find_library(lapacke lapacke.h "liblapacke.a;lapacke")
 target_link_libraries(reel_lapacke INTERFACE reel_openblas)
 
+# Open MPI is optional, unless the installed libraries were built with it. The target gives no
+# headers, which only one file needs.
+if(REEL_MPI AND PkgConfig_FOUND)
+  pkg_check_modules(reel_mpi QUIET ompi-c)
+  if(reel_mpi_FOUND AND NOT TARGET reel_mpi)
+    add_library(reel_mpi INTERFACE IMPORTED)
+    target_link_libraries(reel_mpi INTERFACE ${reel_mpi_LINK_LIBRARIES})
+  elseif(NOT reel_mpi_FOUND AND reel_installed)
+    list(APPEND reel_missing "Open MPI")
+  endif()
+endif()
+
 # The table reader comes with the program.
 if(REEL_BUILD_PROGRAM)
   reel_find_library(csv csv.h csv)

@@ -25,6 +25,9 @@ endforeach()
 
 set(package ${PROJECT_BINARY_DIR}/package)
 set(destination ${CMAKE_INSTALL_LIBDIR}/cmake/reel)
+if(NOT TARGET reel_mpi)
+  set(REEL_MPI OFF)
+endif()
 configure_file(cmake/reel-config.cmake.in ${package}/reel-config.cmake @ONLY)
 write_basic_package_version_file(${package}/reel-config-version.cmake
   COMPATIBILITY SameMinorVersion)
@@ -42,7 +45,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cmake/packages.sh
 string(REGEX MATCH "link_packages=\\(([^)]*)\\)" _ "${script}")
 string(REGEX REPLACE "[ \n]+" ", " depends "${CMAKE_MATCH_1}")
 string(REGEX REPLACE "libboost[0-9.]+-dev" "\\0 | libboost-dev (>= 1.75)" depends "${depends}")
-if(REEL_MPI AND reel_mpi_FOUND)
+if(TARGET reel_mpi)
   string(APPEND depends ", libopenmpi-dev")
 endif()
 

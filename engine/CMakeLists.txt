@@ -12,12 +12,9 @@ target_compile_options(reel_engine PRIVATE
   -fopenmp-simd -fno-math-errno -fno-trapping-math -fno-stack-clash-protection)
 
 # Only one file knows whether there is MPI, so finding it later rebuilds nothing else.
-if(REEL_MPI)
-  pkg_check_modules(reel_mpi QUIET ompi-c)
-endif()
-if(REEL_MPI AND reel_mpi_FOUND)
+if(TARGET reel_mpi)
   list(TRANSFORM reel_mpi_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE mpi_headers)
   set_source_files_properties(ranks/mpi.cpp PROPERTIES COMPILE_DEFINITIONS REEL_HAS_MPI
     COMPILE_OPTIONS "${mpi_headers}")
-  target_link_libraries(reel_engine PRIVATE ${reel_mpi_LINK_LIBRARIES})
+  target_link_libraries(reel_engine PRIVATE reel_mpi)
 endif()

@@ -45,7 +45,7 @@ add_dependencies(reel-test-apps reel tour)
 reel_add_tests(ranks reel::prob reel_report)
 add_dependencies(reel-test-ranks reel)
 set_source_files_properties(ranks/mpirun.cpp PROPERTIES COMPILE_DEFINITIONS
-  REEL_TEST_MPI=$<AND:$<BOOL:${REEL_MPI}>,$<BOOL:${reel_mpi_FOUND}>>)
+  REEL_TEST_MPI=$<TARGET_EXISTS:reel_mpi>)
 reel_add_tests(formats reel::reel reel_report nlohmann_json::nlohmann_json)
 target_sources(reel-test-formats PRIVATE apps/program.cpp)
 add_dependencies(reel-test-formats reel)

@@ -52,8 +52,8 @@ TEST_CASE("ranks divide the cores, and an error is told once") {
   CHECK(count_of("no-such.csv", refused.errors) == 1);
 }
 
-TEST_CASE("a build without MPI refuses to be one of several ranks") {
-  if (is_built_with_mpi()) return;
+TEST_CASE("a build without MPI refuses to be one of several ranks" *
+          doctest::skip(is_built_with_mpi())) {
   const auto result =
       app::Process({"env", "OMPI_COMM_WORLD_SIZE=2", build_path("bin/reel"), "info"}).wait();
   CHECK(result.status == 2);
