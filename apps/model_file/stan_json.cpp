@@ -19,6 +19,11 @@ constexpr Index most_mib = 100;
 constexpr std::size_t most_fields = 10'000;
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
+[[noreturn]] void refuse_form(const std::string& source) {
+  fail(source + ", line 1, column 1",
+       "JSON data must be one object in UTF-8, such as {{\"N\": 2, \"y\": [1.5, 2]}}.");
+}
+
 class JsonData final : public ModelData {
  public:
   explicit JsonData(const InputFile& file);
@@ -83,6 +88,7 @@ JsonData::JsonData(const InputFile& file)
     fail(place(offset() - 1), "this is not JSON: {}.",
          words.substr(cause == std::string_view::npos ? 0 : cause, 120));
   }
+  if (!object_.is_object()) refuse_form(source_);
 }
 
 std::string JsonData::place(std::size_t offset) const {
@@ -145,12 +151,11 @@ bool is_json(const InputFile& file) {
   const std::string start = file.read(0, 4096);
   const std::size_t first =
       start.find_first_not_of(" \t\r\n", start.starts_with(byte_order_mark) ? 3 : 0);
-  if (first != std::string::npos && start[first] == '{') return true;
-  if (file.name().ends_with(".json")) {
-    fail(file.name() + ", line 1, column 1",
-         "JSON data must be one object in UTF-8, such as {{\"N\": 2, \"y\": [1.5, 2]}}.");
-  }
-  return false;
+  const char letter = first == std::string::npos ? ' ' : start[first];
+  if (letter == '{') return true;
+  if (!file.name().ends_with(".json")) return false;
+  if (letter != '/') refuse_form(file.name());  // a comment may come first
+  return true;
 }
 
 std::unique_ptr<ModelData> json_data(const InputFile& file) {

@@ -42,6 +42,29 @@ bool has_counting_names(const TextSample& sample, const TextLine& line,
   return first >= 1800 && first <= 2100 && line.starts_with_word(0);
 }
 
+// Short words above two or more columns of numbers, and nothing above columns of text. Letters
+// alone could be data, such as ND for "not detected", so one must be like (s), m/s or %.
+bool is_units_row(const TextSample& sample, const TextLine& line) {
+  const std::vector<Index> numeric = numeric_columns(sample);
+  if (&line == &sample.lines.back() || numeric.size() < 2) return false;
+  if (const TextLine& next = *(&line + 1); next.numbers() < std::ssize(numeric)) return false;
+  bool has_symbol = false;
+  for (Index column = 0; column < line.width(); ++column) {
+    if (line.values[column].form == Form::missing) continue;
+    if (!line.starts_with_word(column) || line.cells[column].size() > 12 ||
+        !std::ranges::binary_search(numeric, column)) {
+      return false;
+    }
+    has_symbol |= line.cells[column].find_first_of("([/^%$\u00b0") != std::string::npos;
+  }
+  return has_symbol;
+}
+
+// A spreadsheet may have put a comment in quotes, or moved it with its column.
+bool has_comment(const TextLine& line) {
+  return std::ranges::any_of(line.cells, [](const auto& cell) { return cell.starts_with("# "); });
+}
+
 // The header is the fullest row of words above the data, below any gap after a title.
 const TextLine* find_header(const TextSample& sample) {
   const std::vector<Index> numeric = numeric_columns(sample);
@@ -67,30 +90,14 @@ const TextLine* find_header(const TextSample& sample) {
     const Index best = header ? std::min(header->filled(), sample.width) : 0;
     const bool fits_better =
         header && line.width() == sample.width && header->width() != sample.width;
-    if (filled > best || fits_better || (after_gap && filled == best && numbers == 0)) {
+    const bool after_title =
+        after_gap || (header && has_comment(*header) && !is_units_row(sample, line));
+    if (filled > best || fits_better || (after_title && filled == best && numbers == 0)) {
       header = &line;
       after_gap = false;
     }
   }
   return header;
-}
-
-// Short words above two or more columns of numbers, and nothing above columns of text. Letters
-// alone could be data, such as ND for "not detected", so one must be like (s), m/s or %.
-bool is_units_row(const TextSample& sample, const TextLine& line) {
-  const std::vector<Index> numeric = numeric_columns(sample);
-  if (&line == &sample.lines.back() || numeric.size() < 2) return false;
-  if (const TextLine& next = *(&line + 1); next.numbers() < std::ssize(numeric)) return false;
-  bool has_symbol = false;
-  for (Index column = 0; column < line.width(); ++column) {
-    if (line.values[column].form == Form::missing) continue;
-    if (!line.starts_with_word(column) || line.cells[column].size() > 12 ||
-        !std::ranges::binary_search(numeric, column)) {
-      return false;
-    }
-    has_symbol |= line.cells[column].find_first_of("([/^%$\u00b0") != std::string::npos;
-  }
-  return has_symbol;
 }
 
 // As numpy.savetxt and gnuplot users write them: "# x y".

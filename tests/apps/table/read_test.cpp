@@ -41,6 +41,7 @@ TEST_CASE("a table as people save it gives the same numbers as a clean one") {
            "x,y\n1,0.5,\n2,-1500.25,\n3,4,\n",
            "# it's \"raw\nx,y\n\n1,0.5\n# a, b, \"c\n2,-1500.25\n,\n3,4\n\n",
            "Run 3, second try\n\nx,y\n1,0.5\n2,-1500.25\n3,4\n",
+           "\"# Run 3\",\" second try\"\nx,y\n1,0.5\n2,-1500.25\n3,4\n",
            "Results,\nSamples,3\n,\nx,y\n1,0.5\n2,-1500.25\n3,4\n",
            "Results of the day\nx y\n1 0.5\n2 -1500.25\n3 4\n",
            "x,y\n(s),(m)\n1,0.5\n2,-1500.25\n3,4\n",
