@@ -1,7 +1,6 @@
-// Both kernels hold a tile of C in vector registers for the whole depth, so that each number
-// loaded is used several times. They differ in which axis lies along the vector lanes.
+// The main kernel of a matrix product. It holds a tile of C in vector registers for the whole
+// depth, so that each number loaded is used several times. C's columns lie along the vector lanes.
 #include <algorithm>
-#include <cstring>
 #include <reel/engine/kernels/copy.hpp>
 #include <reel/engine/kernels/gemm.hpp>
 #include <reel/engine/kernels/memory.hpp>
@@ -10,27 +9,15 @@
 #define HWY_TARGET_INCLUDE "reel/engine/kernels/gemm.cpp"
 #include <hwy/foreach_target.h>
 
-#include <reel/engine/kernels/simd-inl.hpp>
+#include <reel/engine/kernels/gemm-inl.hpp>
 
 HWY_BEFORE_NAMESPACE();
 namespace reel::kernels::HWY_NAMESPACE {
 namespace {
 
-// 4 x 3 totals, 3 loaded vectors and 1 more fill AVX2's 16 registers. AVX-512 has 32.
-constexpr bool many_registers = HWY_TARGET == HWY_AVX3;
+// 4 x 3 totals, 3 loaded vectors and 1 more fill AVX2's 16 registers.
 constexpr int tile_rows = many_registers ? 8 : 4;
 constexpr int tile_width = 3;
-
-template <class T, int Rows, int Width>
-using Tile = std::array<std::array<Vector<T>, Width>, Rows>;
-
-template <class T, int Rows, int Width>
-HWY_INLINE Tile<T, Rows, Width> zero_tile() {
-  Tile<T, Rows, Width> tile;
-  REEL_UNROLL
-  for (int i = 0; i < Rows * Width; ++i) tile[i / Width][i % Width] = splat(T{0});
-  return tile;
-}
 
 // Copying a panel of a large B waits on memory, as its lines lie far apart. So the next panel is
 // fetched into the second-level cache a few lines at a time, between the tiles of this one.
@@ -50,23 +37,14 @@ struct Lookahead {
   }
 };
 
-// A few columns of C, over part of the depth.
 template <class T>
-struct Panel {
-  std::array<const T*, Gemm::max_terms> a, b;
-  const T* addend;
-  T* c;
-  int terms;
-  Index rows, depth;
-  Index last_lanes;  // how much of the last vector is real
-  MatrixStrides a_strides, b_strides, addend_strides;
-  Index c_row_stride;
+struct FetchingPanel : Panel<T> {
   mutable Lookahead next, next_a;
 };
 
 // Lanes along the columns: C[i, :] += A[i, k] B[k, :], for rows [row, end) in steps of `Rows`.
 template <class T, int Rows, int Width, bool Ragged>
-HWY_NOINLINE void outer_tiles(const Panel<T>& p, Index row, Index end) {
+HWY_NOINLINE void outer_tiles(const FetchingPanel<T>& p, Index row, Index end) {
   const auto read = [&](const T* line, int v) HWY_ATTR {
     const T* from = line + v * lanes<T>;
     return Ragged && v == Width - 1 ? load_first(from, p.last_lanes) : load(from);
@@ -129,36 +107,15 @@ HWY_NOINLINE void outer_tiles(const Panel<T>& p, Index row, Index end) {
 
 // Covers the rows from `row` on with tiles of `Rows`, and what is left with shorter ones.
 template <class T, int Width, bool Ragged, int Rows>
-HWY_INLINE void outer_rows(const Panel<T>& p, Index row) {
+HWY_INLINE void outer_rows(const FetchingPanel<T>& p, Index row) {
   const Index end = row + (p.rows - row) / Rows * Rows;
   if (row < end) outer_tiles<T, Rows, Width, Ragged>(p, row, end);
   if constexpr (Rows > 1) outer_rows<T, Width, Ragged, Rows / 2>(p, end);
 }
 
 template <class T, int Width, bool Ragged>
-void outer_panel(const Panel<T>& p) {
+void outer_panel(const FetchingPanel<T>& p) {
   outer_rows<T, Width, Ragged, Width == 1 ? 8 : tile_rows>(p, 0);  // enough totals to hide latency
-}
-
-// Points a panel at part of the depth. Later parts add to what the earlier ones left in C.
-template <class T>
-HWY_INLINE void aim(Panel<T>& p, const Gemm& g, const GemmData& data, Index k, Index column) {
-  for (int term = 0; term < g.terms; ++term) {
-    p.a[term] = static_cast<const T*>(data.a[term]) + k * g.a.column;
-    p.b[term] = static_cast<const T*>(data.b[term]) + k * g.b.row + column * g.b.column;
-  }
-  p.c = static_cast<T*>(data.c) + column;
-  p.addend = data.addend ? static_cast<const T*>(data.addend) + column * g.addend.column : nullptr;
-  p.addend_strides = g.addend;
-  if (k > 0) {
-    p.addend = p.c;
-    p.addend_strides = {g.c_row_stride, 1};
-  }
-  p.terms = g.terms;
-  p.rows = g.rows;
-  p.a_strides = g.a;
-  p.b_strides = g.b;
-  p.c_row_stride = g.c_row_stride;
 }
 
 template <class T>
@@ -196,7 +153,7 @@ void outer_product_gemm(const Gemm& g, const GemmData& data) {
   // A panel of B should stay in the first-level cache while the rows of A stream past it.
   constexpr Index panel_width = tile_width * lanes<T>;
   constexpr Index panel_depth = 256;
-  constexpr std::array<std::array<void (*)(const Panel<T>&), 2>, tile_width> panels{
+  constexpr std::array<std::array<void (*)(const FetchingPanel<T>&), 2>, tile_width> panels{
       {{outer_panel<T, 1, false>, outer_panel<T, 1, true>},
        {outer_panel<T, 2, false>, outer_panel<T, 2, true>},
        {outer_panel<T, 3, false>, outer_panel<T, 3, true>}}};
@@ -207,7 +164,7 @@ void outer_product_gemm(const Gemm& g, const GemmData& data) {
   const bool pack = (g.b.column != 1 && g.columns > 1) || spread;
   const Index most_depth = g.terms == 1 ? panel_depth : panel_depth / g.terms;
 
-  Panel<T> p;
+  FetchingPanel<T> p;
   for (Index k = 0; k < g.depth; k += most_depth) {
     p.depth = std::min(most_depth, g.depth - k);
     if (g.streams_a) p.next_a = look_ahead_in_a<T>(g, data, k, p.depth);
@@ -239,105 +196,6 @@ void outer_product_gemm(const Gemm& g, const GemmData& data) {
   }
 }
 
-// Sums the lanes of up to four vectors at once, which shares most of the shuffles.
-template <class T, std::size_t Count>
-HWY_INLINE std::array<T, 4> sum_lanes(const std::array<Vector<T>, Count>& vectors) {
-  std::array<T, 4> sums{};
-#if HWY_TARGET == HWY_SCALAR
-  for (std::size_t i = 0; i < Count; ++i) sums[i] = hn::GetLane(vectors[i]);
-#else
-  const Tag<T> tag;
-  const auto zip = [&](Vector<T> x, Vector<T> y) HWY_ATTR {
-    return hn::Add(hn::InterleaveLower(tag, x, y), hn::InterleaveUpper(tag, x, y));
-  };
-  const auto at = [&](std::size_t i) HWY_ATTR { return vectors[std::min(i, Count - 1)]; };
-  const auto fold = [](auto self, auto wide, auto v, T* to) HWY_ATTR {
-    if constexpr (sizeof v == 16) {
-      hn::StoreU(v, wide, to);
-    } else {
-      const hn::Half<decltype(wide)> half;
-      self(self, half, hn::Add(hn::LowerHalf(half, v), hn::UpperHalf(half, v)), to);
-    }
-  };
-  if constexpr (sizeof(T) == 4) {
-    fold(fold, tag, zip(zip(at(0), at(2)), zip(at(1), at(3))), sums.data());
-  } else {
-    fold(fold, tag, zip(at(0), at(1)), sums.data());
-    if constexpr (Count > 2) fold(fold, tag, zip(at(2), at(3)), sums.data() + 2);
-  }
-#endif
-  return sums;
-}
-
-// Lanes along the depth: C[i, j] = A[i, :] . B[:, j], for `Columns` neighbouring columns.
-template <class T, int Rows, int Columns>
-HWY_NOINLINE void dot_tiles(const Panel<T>& p, Index row, Index end) {
-  const Index a_row = p.a_strides.row;
-  const Index b_column = p.b_strides.column;
-  const Index whole = p.depth / lanes<T> * lanes<T>;
-  const Index rest = p.depth - whole;
-  for (; row < end; row += Rows) {
-    auto tile = zero_tile<T, Rows, Columns>();
-    const auto accumulate = [&](const T* a, const T* b, auto read) HWY_ATTR {
-      std::array<Vector<T>, Rows> left;
-      REEL_UNROLL
-      for (int i = 0; i < Rows; ++i) left[i] = read(a + i * a_row);
-      REEL_UNROLL
-      for (int j = 0; j < Columns; ++j) {
-        Vector<T> right = read(b + j * b_column);
-        keep_in_register(right);
-        REEL_UNROLL
-        for (int i = 0; i < Rows; ++i) tile[i][j] = hn::MulAdd(left[i], right, tile[i][j]);
-      }
-    };
-    for (int term = 0; term < p.terms; ++term) {
-      const T* a = p.a[term] + row * a_row;
-      const T* b = p.b[term];
-      for (const T* stop = a + whole; a != stop; a += lanes<T>, b += lanes<T>) {
-        accumulate(a, b, [](const T* from) HWY_ATTR { return load(from); });
-      }
-    }
-    for (int term = 0; rest > 0 && term < p.terms; ++term) {
-      accumulate(p.a[term] + row * a_row + whole, p.b[term] + whole,
-                 [rest](const T* from) HWY_ATTR { return load_first(from, rest); });
-    }
-    REEL_UNROLL
-    for (int i = 0; i < Rows; ++i) {
-      std::array<T, 4> sums = sum_lanes<T>(tile[i]);
-      for (int j = 0; p.addend && j < Columns; ++j) {
-        sums[j] += p.addend[(row + i) * p.addend_strides.row + j * p.addend_strides.column];
-      }
-      std::memcpy(p.c + (row + i) * p.c_row_stride, sums.data(), Columns * sizeof(T));
-    }
-  }
-}
-
-template <class T, int Columns, int Rows>
-HWY_INLINE void dot_rows(const Panel<T>& p, Index row) {
-  const Index end = row + (p.rows - row) / Rows * Rows;
-  if (row < end) dot_tiles<T, Rows, Columns>(p, row, end);
-  if constexpr (Rows > 1) dot_rows<T, Columns, (Rows > 2 ? 2 : 1)>(p, end);
-}
-
-template <class T, int Columns>
-void dot_panel(const Panel<T>& p) {
-  dot_rows<T, Columns, Columns == 1 ? 8 : many_registers ? 5 : 3>(p, 0);
-}
-
-template <class T>
-void dot_product_gemm(const Gemm& g, const GemmData& data) {
-  constexpr std::array panels{dot_panel<T, 1>, dot_panel<T, 2>, dot_panel<T, 3>, dot_panel<T, 4>};
-  constexpr Index panel_depth = 128 * lanes<T>;
-  Panel<T> p;
-  for (Index k = 0; k < g.depth; k += panel_depth) {
-    p.depth = std::min(panel_depth, g.depth - k);
-    for (Index column = 0; column < g.columns; column += 4) {
-      aim(p, g, data, k, column);
-      panels[std::min<Index>(4, g.columns - column) - 1](p);
-    }
-  }
-}
-
 template <class T>
 GemmKernel choose_for(const Gemm& g) {
   if (g.a.column != 1 || g.b.row != 1 || g.depth < lanes<T> / 2) return outer_product_gemm<T>;
@@ -346,7 +204,7 @@ GemmKernel choose_for(const Gemm& g) {
   const Index dot_cost = g.rows * g.columns * (ceil_divide(g.depth, lanes<T>) * g.terms + 3);
   const Index outer_cost =
       g.depth * g.terms * (g.rows * ceil_divide(g.columns, lanes<T>) + g.columns);
-  return dot_cost <= outer_cost ? dot_product_gemm<T> : outer_product_gemm<T>;
+  return dot_cost <= outer_cost ? dot_gemm(dtype_of<T>) : outer_product_gemm<T>;
 }
 
 }  // namespace

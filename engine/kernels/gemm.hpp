@@ -38,6 +38,9 @@ using GemmKernel = void (*)(const Gemm& gemm, const GemmData& data);
 // the depth only, so threads may cut the rows and columns as they like.
 GemmKernel own_gemm(DType dtype, const Gemm& gemm);
 
+// The one of them that needs A's rows and B's columns to be contiguous.
+GemmKernel dot_gemm(DType dtype);
+
 // OpenBLAS; null if it cannot take these strides.
 GemmKernel blas_gemm(DType dtype, const Gemm& gemm);
 

@@ -8,21 +8,16 @@
 #define HWY_TARGET_INCLUDE "reel/engine/kernels/indexed_product.cpp"
 #include <hwy/foreach_target.h>
 
-#include <reel/engine/kernels/simd-inl.hpp>
+#include <reel/engine/kernels/gemm-inl.hpp>
 
 HWY_BEFORE_NAMESPACE();
 namespace reel::kernels::HWY_NAMESPACE {
 namespace {
 
-template <class T, int Height, int Width>
-using Tile = std::array<std::array<Vector<T>, Width>, Height>;
-
 template <class T, int Height, int Width, class Read>
 HWY_INLINE Tile<T, Height, Width> add_terms(const std::array<const T*, Height>& a, const T* b,
                                             std::span<const Link> terms, const Read& read) {
-  Tile<T, Height, Width> tile;
-  REEL_UNROLL
-  for (int i = 0; i < Height * Width; ++i) tile[i / Width][i % Width] = splat(T{0});
+  auto tile = zero_tile<T, Height, Width>();
   for (const Link& term : terms) {
     std::array<Vector<T>, Width> line;
     REEL_UNROLL
@@ -74,7 +69,6 @@ HWY_INLINE Tile<T, Height, 1> add_paired_terms(const std::array<const T*, Height
 template <class T, int Width, bool Ragged>
 HWY_NOINLINE void indexed_tiles(const IndexedProduct& p, Index column, bool adds) {
   // Each row of a tile takes an address register, and nine suit a 3 x 3 window.
-  constexpr bool many_registers = HWY_TARGET == HWY_AVX3;
   constexpr int height = Width == 1 || many_registers ? 9 : 6;
   const Index last_lanes = p.columns - column - (Width - 1) * lanes<T>;
   const auto read = [&](const T* line, int v) HWY_ATTR {
