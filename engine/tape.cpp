@@ -58,7 +58,7 @@ Tensor Tape::watch(const Tensor& x) {
 
 bool is_watch(const Node& node) {
   const Op& op = *node.op;
-  return typeid(op) == typeid(Watch);
+  return &typeid(op) == &typeid(Watch);  // comparing the objects would compare their names
 }
 
 Tensor Tape::gradient(const Tensor& y, const Tensor& x) { return gradient(y, Tensors{x})[0]; }
