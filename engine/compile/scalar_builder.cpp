@@ -38,6 +38,11 @@ std::optional<double> ScalarBuilder::value_of(int place) const {
   return place < 0 ? std::optional(program_.constants[-1 - place]) : std::nullopt;
 }
 
+const ScalarBuilder::Instruction* ScalarBuilder::multiply_add_of(int place) const {
+  const auto found = std::ranges::lower_bound(instructions_, place, {}, &Instruction::result);
+  return found != instructions_.end() && found->result == place && !found->loop ? &*found : nullptr;
+}
+
 int ScalarBuilder::emit(Instruction instruction) {
   for (int i = 0; i < instruction.input_count; ++i) {
     for (int k = std::max(0, instruction.inputs[i]); k < instruction.inputs[i] + instruction.count;
@@ -85,11 +90,39 @@ Scalar ScalarBuilder::add(Scalar a, Scalar b) {
 }
 
 // In halves, so that they do not wait for each other.
+Scalar ScalarBuilder::sum_as_given(std::span<const Scalar> terms) {
+  if (terms.size() == 1) return terms[0];
+  const Scalar first = sum_as_given(terms.first(terms.size() / 2));
+  return add(first, sum_as_given(terms.subspan(terms.size() / 2)));
+}
+
+// A log density is a sum of terms such as -x^2 / 2 + c. The constants are added now, and a factor
+// that all the terms share is applied once. In x + c, though, c stays: the two may cancel exactly,
+// which a rounded product and c cannot.
 Scalar ScalarBuilder::sum(std::span<const Scalar> terms) {
   if (terms.empty()) return constant(0);
-  if (terms.size() == 1) return terms[0];
-  const Scalar first = sum(terms.first(terms.size() / 2));
-  return add(first, sum(terms.subspan(terms.size() / 2)));
+  if (terms.size() < 3) return sum_as_given(terms);
+  Scalars products(terms.begin(), terms.end());
+  double offset = 0;
+  const auto is_product = [&](int place) {
+    const Instruction* maker = multiply_add_of(place);
+    return maker && maker->inputs[2] == nothing && maker->inputs[1] >= 0;
+  };
+  for (Scalar& term : products) {
+    const Instruction* maker = term.right == one ? multiply_add_of(term.left) : nullptr;
+    if (!maker || !value_of(maker->inputs[2])) continue;
+    const auto [left, right, addend] = maker->inputs;
+    if (addend != nothing && !is_product(left)) continue;
+    offset += *value_of(addend);
+    term = {left, right};
+  }
+  const int factor = products[0].right;
+  if (factor == one || !scales_exactly(value_of(factor).value_or(0)) ||
+      std::ranges::count(products, factor, &Scalar::right) < std::ssize(products)) {
+    return add(sum_as_given(products), constant(offset));
+  }
+  for (Scalar& term : products) term.right = one;
+  return add(multiply(sum(products), {factor, one}), constant(offset));
 }
 
 int ScalarBuilder::in_a_run(const Scalars& elements) {

@@ -39,9 +39,11 @@ class ScalarBuilder {
   };
 
   std::optional<double> value_of(int place) const;
+  const Instruction* multiply_add_of(int place) const;  // null if none made that register
   int emit(Instruction instruction);
   int multiply_add(Scalar product, int addend);
   int in_register(Scalar x);
+  Scalar sum_as_given(std::span<const Scalar> terms);
   int in_a_run(const Scalars& elements);
 
   kernels::ScalarProgram program_;

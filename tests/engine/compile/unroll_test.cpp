@@ -41,6 +41,17 @@ TEST_CASE("a tall constant matrix times a vector") {
   CHECK(check_op(function, {tensor({0.3, -0.7, 2})}, {.order = 1, .float32 = false}));
 }
 
+TEST_CASE("an unrolled sum gathers its constants, but not those that cancel their terms") {
+  const Tensor far = 1e15 * tensor({1, 3, 7, 9, 11}) + 2;
+  const auto function = [&](const Tensor& x) {
+    const Tensor near = x - far;
+    return stack(
+        {sum(near), sum(-0.5 * square(near) - tensor({1, 2, 3, 4, 5})), sum(3 * square(near) + 1)});
+  };
+  CHECK(close(compile_closure(function)(far + 2), tensor({10, -25, 65}), 0));
+  CHECK(close(compile_closure(function)(far + tensor({0, 0, 2, -4, 6})), tensor({4, -43, 173}), 0));
+}
+
 TEST_CASE("unrolled arithmetic passes on NaN, infinity and the sign of zero") {
   const auto function = [](const Tensor& x) { return concat({x * 0, -x, 1 / (x * -1), x - x}); };
   const Tensor x = tensor({NAN, HUGE_VAL, 0, -0.0});
