@@ -69,6 +69,13 @@ class StartSearch {
     return {best_.values, agreeing_ > 1};
   }
 
+  // The minimum for all the rows may lie far along a valley from that for the sample.
+  Tensor refined(const Tensor& values, prob::Residuals of_all_rows) {
+    residuals_ = std::move(of_all_rows);
+    best_.rss = HUGE_VAL;
+    return descend(values).values;
+  }
+
  private:
   Attempt fresh() { return {where(is_nan(given_), guesses_.draw(draws_per_start), given_), true}; }
 
@@ -180,7 +187,11 @@ Start search_start(const FormulaModel& formula, const Points& points, const Tens
   const Tensor picks = slice(rng.permutation(points.y.size()), 0, 0, rows);
   const Points some{gather(points.x, picks), gather(points.y, picks), gather(points.sigma, picks)};
   require_same_on_ranks("fit", {some.x, some.y});
-  return StartSearch(formula, some, given, Guesses(std::move(roles), some, rng)).run();
+  StartSearch search(formula, some, given, Guesses(std::move(roles), some, rng));
+  Start start = search.run();
+  if (points.y.size() > rows)
+    start.values = search.refined(start.values, points.residuals(formula));
+  return start;
 }
 
 }  // namespace reel::app
