@@ -1,136 +1,123 @@
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <reel/benchmarks/ops/cases.hpp>
 #include <reel/benchmarks/ops/sweep.hpp>
 #include <reel/benchmarks/quick.hpp>
 #include <reel/benchmarks/workload.hpp>
-#include <reel/engine/engine.hpp>
+#include <reel/engine/compile/compile.hpp>
+#include <reel/engine/ops.hpp>
+#include <reel/engine/transforms.hpp>
+#include <sstream>
 
 namespace reel::bench {
 namespace {
 
-struct Operands {
-  Tensor x, y;    // [rows, width], from 0.1 to 0.9
-  Tensor turned;  // the same shape, stored by columns
-  Tensor row;     // [width]
-  Tensor column;  // [rows, 1]
-  Tensor weight;  // [width, width]
-  Tensor order;   // int64 [rows]
-  Rng rng;
+constexpr std::array modes{"eager", "compiled", "gradient", "compiled_gradient"};
+
+struct Timing {
+  double check = 0;                  // the mean size of the result, which a peer must also get
+  std::vector<double> microseconds;  // for the first few modes
 };
 
-struct Case {
-  std::string name;
-  Tensor (*op)(const Operands&);
-};
-
-const std::vector<Case>& cases() {
-  using With = const Operands&;
-  static const std::vector<Case> all = {
-      {"add", [](With a) { return a.x + a.y; }},
-      {"add_number", [](With a) { return a.x + 2; }},
-      {"add_row", [](With a) { return a.x + a.row; }},
-      {"add_column", [](With a) { return a.x + a.column; }},
-      {"add_turned", [](With a) { return a.x + a.turned; }},
-      {"divide", [](With a) { return a.x / a.y; }},
-      {"maximum", [](With a) { return maximum(a.x, a.y); }},
-      {"less", [](With a) { return a.x < a.y; }},
-      {"where", [](With a) { return where(a.x < a.y, a.x, a.y); }},
-      {"cast", [](With a) { return cast(a.x, DType::int64); }},
-      {"round", [](With a) { return round(a.x); }},
-      {"sqrt", [](With a) { return sqrt(a.x); }},
-      {"pow", [](With a) { return pow(a.x, a.y); }},
-      {"exp", [](With a) { return exp(a.x); }},
-      {"expm1", [](With a) { return expm1(a.x); }},
-      {"log", [](With a) { return log(a.x); }},
-      {"log1p", [](With a) { return log1p(a.x); }},
-      {"sin", [](With a) { return sin(a.x); }},
-      {"tan", [](With a) { return tan(a.x); }},
-      {"asin", [](With a) { return asin(a.x); }},
-      {"atan2", [](With a) { return atan2(a.x, a.y); }},
-      {"tanh", [](With a) { return tanh(a.x); }},
-      {"sinh", [](With a) { return sinh(a.x); }},
-      {"atanh", [](With a) { return atanh(a.x); }},
-      {"sigmoid", [](With a) { return sigmoid(a.x); }},
-      {"softplus", [](With a) { return softplus(a.x); }},
-      {"erf", [](With a) { return erf(a.x); }},
-      {"normal_cdf", [](With a) { return normal_cdf(a.x); }},
-      {"lgamma", [](With a) { return lgamma(a.x); }},
-      {"digamma", [](With a) { return digamma(a.x); }},
-      {"sum", [](With a) { return sum(a.x); }},
-      {"sum_0", [](With a) { return sum(a.x, 0); }},
-      {"sum_1", [](With a) { return sum(a.x, 1); }},
-      {"max_0", [](With a) { return max(a.x, 0); }},
-      {"max_1", [](With a) { return max(a.x, 1); }},
-      {"min_1", [](With a) { return min(a.x, 1); }},
-      {"prod_1", [](With a) { return prod(a.x, 1); }},
-      {"variance_0", [](With a) { return variance(a.x, 0); }},
-      {"norm_1", [](With a) { return norm(a.x, 1); }},
-      {"logsumexp_1", [](With a) { return logsumexp(a.x, 1); }},
-      {"softmax_1", [](With a) { return softmax(a.x, 1); }},
-      {"cumsum_0", [](With a) { return cumsum(a.x, 0); }},
-      {"cumsum_1", [](With a) { return cumsum(a.x, 1); }},
-      {"argmax_0", [](With a) { return argmax(a.x, 0); }},
-      {"argmax_1", [](With a) { return argmax(a.x, 1); }},
-      {"sort_1", [](With a) { return sort(a.x, 1); }},
-      {"argsort", [](With a) { return argsort(a.column, 0); }},
-      {"transpose", [](With a) { return dense(transpose(a.x)); }},
-      {"concat_1", [](With a) { return concat({a.x, a.y}, 1); }},
-      {"pad_1", [](With a) { return pad(a.x, 1, 1, 1); }},
-      {"gather", [](With a) { return gather(a.x, a.order); }},
-      {"scatter_add", [](With a) { return scatter_add(a.x, a.order, a.x.shape(0)); }},
-      {"matmul", [](With a) { return matmul(a.x, a.weight); }},
-      {"matmul_vector", [](With a) { return matmul(a.x, a.row); }},
-      {"matmul_gram", [](With a) { return matmul(transpose(a.x), a.y); }},
-      {"uniform", [](With a) { return Rng(a.rng).uniform(a.x.shape(), a.x.dtype()); }},
-      {"normal", [](With a) { return Rng(a.rng).normal(a.x.shape(), a.x.dtype()); }},
-  };
+const std::vector<Family>& families() {
+  static const std::vector<Family> all = [] {
+    std::vector<Family> joined = engine_families();
+    std::ranges::move(library_families(), std::back_inserter(joined));
+    return joined;
+  }();
   return all;
 }
 
-Operands operands_for(Index rows, Index width, DType dtype) {
-  Rng rng(1);
-  const auto draw = [&](const Shape& shape) { return rng.uniform(shape, 0.1, 0.9, dtype); };
-  return {draw({rows, width}), draw({rows, width}),  transpose(draw({width, rows})), draw({width}),
-          draw({rows, 1}),     draw({width, width}), rng.integers({rows}, rows),     rng};
-}
-
-// The fastest of three blocks of at least 1 ms, since other programs can only add time.
+// After a first call, the fastest of four blocks of about 0.3 ms, since other programs can only add
+// time. Slow calls stop sooner, once they have had 10 ms.
 double microseconds_for(const std::function<void()>& call) {
   call();
-  Index calls = 1;
-  const auto block = [&] {
-    for (Index i = 0; i < calls; ++i) call();
+  double best = seconds_for(call);
+  double spent = best;
+  for (int block = 0; block < 4 && spent < 0.01 && !quick; ++block) {
+    const auto calls = static_cast<Index>(3e-4 / best) + 1;
+    const double seconds = seconds_for([&] {
+      for (Index i = 0; i < calls; ++i) call();
+    });
+    spent += seconds;
+    best = std::min(best, seconds / static_cast<double>(calls));
+  }
+  return 1e6 * best;
+}
+
+Timing time_case(const Case& entry, const Tensors& inputs, Reach reach) {
+  const Tensor result = entry.function(inputs);
+  Timing timing{mean(abs(cast(result, DType::float64))).item(), {}};
+  const auto time = [&](const auto& function, const auto&... arguments) {
+    timing.microseconds.push_back(microseconds_for([&] { function(arguments...); }));
   };
-  double best = seconds_for(block);
-  for (; !quick && best < 1e-3; best = seconds_for(block)) calls *= 2;
-  if (!quick) best = std::min({best, seconds_for(block), seconds_for(block)});
-  return 1e6 * best / static_cast<double>(calls);
+  time(entry.function, inputs);
+  if (reach >= Reach::compiled) time(compile_closure(entry.function), inputs);
+  if (reach < Reach::gradient || !is_floating(result.dtype()) || parameters(inputs).empty()) {
+    return timing;
+  }
+  const auto with_gradient = [&](const Tensors& at, const Tensor& seed) {
+    const auto [value, gradients] = vjp(entry.function, at, seed);
+    return std::pair{value, parameters(gradients)};
+  };
+  const Tensor seed = dense(ones_like(result));
+  time(with_gradient, inputs, seed);
+  time(compile_closure(with_gradient), inputs, seed);
+  return timing;
+}
+
+void print(const Family& family, const Case& entry, const Type& type, const Timing& timing,
+           bool as_json) {
+  if (!as_json) {
+    return fmt::print("{:<21} {:<24} {:>11.2f}\n", entry.name, to_string(type),
+                      fmt::join(timing.microseconds, " "));
+  }
+  fmt::print(R"({{"family": "{}", "op": "{}", "operands": "{}", "shape": {}, "dtype": "{}", )",
+             family.name, entry.name, entry.operands, to_string(type.shape), to_string(type.dtype));
+  for (std::size_t i = 0; i < timing.microseconds.size(); ++i) {
+    fmt::print(R"("{}": {:.4g}, )", modes[i], timing.microseconds[i]);
+  }
+  fmt::print("\"check\": {:.8g}}}\n", timing.check);
+}
+
+void sweep_type(const Family& family, const Type& type, const std::vector<std::string>& names,
+                bool as_json) {
+  const auto is_asked = [&](const std::string& name) { return std::ranges::count(names, name); };
+  std::map<std::pair<std::string, std::size_t>, Tensor> made;  // by name and position
+  for (const Case& entry : family.cases) {
+    if (!names.empty() && is_asked(family.name) + is_asked(entry.name) == 0) continue;
+    Tensors inputs;
+    std::istringstream words(entry.operands);
+    for (std::string name; words >> name;) {
+      Tensor& input = made[{name, inputs.size()}];
+      if (!input.defined()) input = operand(name, inputs.size() + 1, type.shape, type.dtype);
+      inputs.push_back(input);
+    }
+    print(family, entry, type, time_case(entry, inputs, family.reach), as_json);
+  }
 }
 
 }  // namespace
 
 std::vector<std::string> op_names() {
   std::vector<std::string> names;
-  for (const Case& entry : cases()) names.push_back(entry.name);
+  for (const Family& family : families()) {
+    names.push_back(family.name);
+    for (const Case& entry : family.cases) names.push_back(entry.name);
+  }
   return names;
 }
 
 void sweep_ops(const std::vector<std::string>& names, bool as_json) {
-  const std::vector<Shape> shapes = {{1, 7}, {64, 33}, {2000, 130}, {1000000, 7}};
-  if (!as_json) fmt::print("{:<14} {:<20} {:>12} {:>12}\n", "op", "x", "eager µs", "compiled µs");
-  for (const Shape& shape : std::span(shapes).first(quick ? 2 : shapes.size())) {
-    for (const DType dtype : {DType::float32, DType::float64}) {
-      const Operands operands = operands_for(shape[0], shape[1], dtype);
-      const std::string type = to_string(operands.x.type());
-      for (const Case& entry : cases()) {
-        if (!names.empty() && std::ranges::count(names, entry.name) == 0) continue;
-        const auto compiled = compile(entry.op);
-        const double eager = microseconds_for([&] { entry.op(operands); });
-        const double replayed = microseconds_for([&] { compiled(operands); });
-        fmt::print(fmt::runtime(
-                       as_json ? R"({{"op": "{}", "x": "{}", "eager": {:.4g}, "compiled": {:.4g}}})"
-                                 "\n"
-                               : "{:<14} {:<20} {:>12.2f} {:>12.2f}\n"),
-                   entry.name, type, eager, replayed);
+  if (!as_json) {
+    fmt::print("{:<46} {:>11} {:>11} {:>11} {:>11}\n", "µs", "eager", "compiled", "+ gradient",
+               "compiled");
+  }
+  for (const Family& family : families()) {
+    for (const Shape& shape : std::span(family.shapes).first(quick ? 1 : family.shapes.size())) {
+      for (const DType dtype : {DType::float32, DType::float64}) {
+        sweep_type(family, {dtype, shape}, names, as_json);
       }
     }
   }
