@@ -29,9 +29,9 @@ struct Stages {
 
   HWY_INLINE void start(Vector<T> log_odds) {
     x = log_odds;
-    const auto [r, raised_power] = reduce_negative<T>(hn::Neg(hn::Abs(x)));
-    const auto [even, odd] = pade_parts<T>(hn::Mul(r, splat(T{0.5})));
-    above = hn::Mul(hn::Add(even, odd), raised_power);
+    const auto exponent = Exponent<T>::of_negative(hn::Neg(hn::Abs(x)));
+    const auto [even, odd] = pade_parts<T>(hn::Mul(exponent.r, splat(T{0.5})));
+    above = hn::Mul(hn::Add(even, odd), exponent.power_times(0x1p64));
     below = hn::Mul(hn::Sub(even, odd), splat(T{0x1p64}));
   }
 

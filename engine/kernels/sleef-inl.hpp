@@ -7,6 +7,7 @@
 #define REEL_SLEEF_INL
 #endif
 
+#include <cmath>
 #include <reel/engine/kernels/simd-inl.hpp>
 
 // SLEEF's names spell out the type, the lanes, the accuracy in tenths of an ULP, and the target.
@@ -21,10 +22,7 @@
 #elif HWY_TARGET == HWY_SSE4
 #define REEL_SLEEF_FLOAT(name, ulp) Sleef_##name##f4_##ulp##sse4
 #define REEL_SLEEF_DOUBLE(name, ulp) Sleef_##name##d2_##ulp##sse4
-#elif HWY_TARGET == HWY_SCALAR
-#define REEL_SLEEF_FLOAT(name, ulp) Sleef_##name##f_##ulp
-#define REEL_SLEEF_DOUBLE(name, ulp) Sleef_##name##_##ulp
-#else
+#elif HWY_TARGET != HWY_SCALAR
 #error "SLEEF's names for this target are not listed; disable it in engine/CMakeLists.txt"
 #endif
 
@@ -32,6 +30,16 @@ HWY_BEFORE_NAMESPACE();
 namespace reel::kernels::HWY_NAMESPACE::sleef {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type
+#undef REEL_SLEEF_UNARY_OF
+#undef REEL_SLEEF_BINARY_OF
+#if HWY_TARGET == HWY_SCALAR  // with one lane, the C library is several times faster
+#define REEL_SLEEF_UNARY_OF(T, symbol, name) \
+  HWY_INLINE HWY_MAYBE_UNUSED Vector<T> name(Vector<T> x) { return splat(std::name(x.raw)); }
+#define REEL_SLEEF_BINARY_OF(T, symbol, name)                            \
+  HWY_INLINE HWY_MAYBE_UNUSED Vector<T> name(Vector<T> a, Vector<T> b) { \
+    return splat(std::name(a.raw, b.raw));                               \
+  }
+#else
 #define REEL_SLEEF_UNARY_OF(T, symbol, name)                            \
   extern "C" decltype(Vector<T>::raw) symbol(decltype(Vector<T>::raw)); \
   HWY_INLINE HWY_MAYBE_UNUSED Vector<T> name(Vector<T> x) { return Vector<T>{symbol(x.raw)}; }
@@ -40,27 +48,22 @@ namespace reel::kernels::HWY_NAMESPACE::sleef {
   HWY_INLINE HWY_MAYBE_UNUSED Vector<T> name(Vector<T> a, Vector<T> b) {                          \
     return Vector<T>{symbol(a.raw, b.raw)};                                                       \
   }
+#endif
 // NOLINTEND(bugprone-macro-parentheses)
 #define REEL_SLEEF(ARITY, name, ulp)                                \
   REEL_SLEEF_##ARITY##_OF(float, REEL_SLEEF_FLOAT(name, ulp), name) \
       REEL_SLEEF_##ARITY##_OF(double, REEL_SLEEF_DOUBLE(name, ulp), name)
 
 REEL_SLEEF(UNARY, exp, u10)
-REEL_SLEEF(UNARY, expm1, u10)
 REEL_SLEEF(UNARY, log, u10)
-REEL_SLEEF(UNARY, log1p, u10)
 REEL_SLEEF(UNARY, sin, u10)
 REEL_SLEEF(UNARY, cos, u10)
-REEL_SLEEF(UNARY, tan, u10)
-REEL_SLEEF(UNARY, asin, u10)
-REEL_SLEEF(UNARY, acos, u10)
-REEL_SLEEF(UNARY, atan, u10)
-REEL_SLEEF(UNARY, atanh, u10)
-REEL_SLEEF(UNARY, erf, u10)
-REEL_SLEEF(UNARY, erfc, u15)
-REEL_SLEEF(UNARY, lgamma, u10)
+REEL_SLEEF(UNARY, tan, u35)
+REEL_SLEEF(UNARY, asin, u35)
+REEL_SLEEF(UNARY, acos, u35)
+REEL_SLEEF(UNARY, atan, u35)
 REEL_SLEEF(BINARY, pow, u10)
-REEL_SLEEF(BINARY, atan2, u10)
+REEL_SLEEF(BINARY, atan2, u35)
 
 }  // namespace reel::kernels::HWY_NAMESPACE::sleef
 HWY_AFTER_NAMESPACE();

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <reel/engine/kernels/special_loops.hpp>
 #include <reel/engine/ops/comparison.hpp>
 #include <reel/engine/ops/creation.hpp>
 #include <reel/engine/ops/elementary.hpp>
@@ -112,14 +113,14 @@ struct Cosh {
 // x = sinh y, so dx = cosh y dy.
 struct Asinh {
   static constexpr std::string_view name = "asinh";
-  static double value(double x) { return std::asinh(x); }
+  static constexpr auto kernel = kernels::asinh;
   static Tensor slope(In /*x*/, In y) { return 1 / cosh(y); }
 };
 
 // x = cosh y, so dx = sinh y dy.
 struct Acosh {
   static constexpr std::string_view name = "acosh";
-  static double value(double x) { return std::acosh(x); }
+  static constexpr auto kernel = kernels::acosh;
   static Tensor slope(In /*x*/, In y) { return 1 / sinh(y); }
 };
 

@@ -1,8 +1,7 @@
-#include <boost/math/special_functions/digamma.hpp>
-#include <boost/math/special_functions/erf.hpp>
-#include <boost/math/special_functions/polygamma.hpp>
 #include <numbers>
 #include <reel/engine/error.hpp>
+#include <reel/engine/kernels/scalar_math.hpp>
+#include <reel/engine/kernels/special_loops.hpp>
 #include <reel/engine/ops/elementary.hpp>
 #include <reel/engine/ops/elementwise.hpp>
 #include <reel/engine/ops/special.hpp>
@@ -10,12 +9,6 @@
 namespace reel {
 namespace {
 
-namespace policies = boost::math::policies;
-using Quiet = policies::policy<
-    policies::domain_error<policies::ignore_error>, policies::pole_error<policies::ignore_error>,
-    policies::overflow_error<policies::ignore_error>,
-    policies::evaluation_error<policies::ignore_error>,
-    policies::rounding_error<policies::ignore_error>, policies::promote_double<false>>;
 using std::numbers::inv_sqrtpi;
 using std::numbers::sqrt2;
 
@@ -37,13 +30,13 @@ struct Erfc {
 // An inverse function has the reciprocal slope.
 struct Erfinv {
   static constexpr std::string_view name = "erfinv";
-  static double value(double x) { return std::isnan(x) ? x : boost::math::erf_inv(x, Quiet{}); }
+  static constexpr auto kernel = kernels::erfinv;
   static Tensor slope(In /*x*/, In y) { return 1 / erf_slope(y); }
 };
 
 struct Erfcinv {
   static constexpr std::string_view name = "erfcinv";
-  static double value(double x) { return std::isnan(x) ? x : boost::math::erfc_inv(x, Quiet{}); }
+  static constexpr auto kernel = kernels::erfcinv;
   static Tensor slope(In /*x*/, In y) { return -1 / erf_slope(y); }
 };
 
@@ -53,13 +46,17 @@ struct Lgamma {
   static Tensor slope(In x, In /*y*/) { return digamma(x); }
 };
 
+struct Digamma {
+  static constexpr std::string_view name = "digamma";
+  static constexpr auto kernel = kernels::digamma;
+  static Tensor slope(In x, In /*y*/) { return polygamma(1, x); }
+};
+
 // Each order is the derivative of the one before. The order itself has no gradient.
 struct Polygamma {
   static constexpr std::string_view name = "polygamma";
   static double value(double order, double x) {
-    if (!std::isfinite(x)) return x > 0 ? (order == 0 ? x : 0) : std::nan("");
-    return order == 0 ? boost::math::digamma(x, Quiet{})
-                      : boost::math::polygamma(static_cast<int>(order), x, Quiet{});
+    return kernels::polygamma(static_cast<int>(order), x);
   }
   static Tensor left(In /*g*/, In /*order*/, In /*x*/, In /*y*/) { return {}; }
   static Tensor right(In g, In order, In x, In /*y*/) {
@@ -80,10 +77,10 @@ Tensor normal_quantile(const Tensor& probability) {
 }
 
 Tensor lgamma(const Tensor& x) { return elementwise<Lgamma>(x); }
-Tensor digamma(const Tensor& x) { return polygamma(0, x); }
+Tensor digamma(const Tensor& x) { return elementwise<Digamma>(x); }
 Tensor polygamma(int order, const Tensor& x) {
   if (order < 0) fail("polygamma", "needs an order of 0 or more, got {}.", order);
-  return elementwise<Polygamma>(order, x);
+  return order == 0 ? digamma(x) : elementwise<Polygamma>(order, x);
 }
 
 }  // namespace reel
