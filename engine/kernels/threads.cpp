@@ -80,6 +80,19 @@ class Backoff {
   std::chrono::milliseconds nap_{};
 };
 
+// Linux may wake a worker on its caller's core and leave it there for many seconds, while another
+// core is idle. Forbidding that core for a moment moves the thread, and leaves it free afterwards.
+void move_off(int core) {
+  cpu_set_t allowed;
+  if (core < 0 || sched_getcpu() != core || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+    return;
+  cpu_set_t others = allowed;
+  CPU_CLR(core, &others);
+  if (sched_setaffinity(0, sizeof others, &others) == 0) {
+    sched_setaffinity(0, sizeof allowed, &allowed);
+  }
+}
+
 // Each worker starts on its own share of the tasks, which keeps the same data in the same core's
 // cache from one loop to the next, and then helps with the others' shares.
 class Pool {
@@ -118,6 +131,7 @@ class Pool {
       const bool wanted = worker < thread_count();
       if (!wanted || !spin_until(posted, 500us)) backoff.excuse([&] { jobs_posted_.wait(seen); });
       seen = jobs_posted_;
+      if (wanted) move_off(callers_core_);
       for (int gate = gate_; gate >= open;) {
         if (!gate_.compare_exchange_weak(gate, gate + 1)) continue;
         if (worker < job_.workers) work(worker);
