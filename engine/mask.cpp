@@ -2,6 +2,7 @@
 #include <reel/engine/ops/arithmetic.hpp>
 #include <reel/engine/ops/comparison.hpp>
 #include <reel/engine/ops/creation.hpp>
+#include <reel/engine/ops/views.hpp>
 
 namespace reel {
 namespace {
@@ -27,10 +28,12 @@ Tensors carry_mask(const Op& op, const Backward& step, std::span<const Tensor> o
   if (!mask.defined() && masking != Masking::starts) return {};
   if (masking == Masking::in_place) {
     const Tensor used = mask > 0;
-    for (Tensor& gradient : gradients) {
-      if (gradient.defined()) gradient = where(used, gradient, 0);
-    }
     Tensors masks(gradients.size(), mask);
+    for (std::size_t i = 0; i < gradients.size(); ++i) {
+      if (!gradients[i].defined()) continue;
+      gradients[i] = where(used, gradients[i], 0);
+      if (gradients[i].shape() != mask.shape()) masks[i] = broadcast_to(mask, gradients[i].shape());
+    }
     return masks;
   }
   const Tensor uses = mask.defined() ? mask : ones_like(step.output());

@@ -7,7 +7,7 @@
 //
 // Each op says what it does with a mask (Op::masking):
 //   starts     `where`: its rule, applied to ones, gives the masks of its branches
-//   in_place   element-wise ops: zero the unused elements, and pass the mask on
+//   in_place   element-wise ops and `prod`: zero the unused elements, and pass the mask on
 //   moves      ops that only move or add elements: the mask follows the gradient's route
 //   stops      anything else: all the inputs count as used
 #pragma once

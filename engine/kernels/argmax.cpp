@@ -1,4 +1,5 @@
 // Two passes that vectorise beat one that branches: find each maximum, then where it first occurs.
+// Minima are found in the same way.
 #include <algorithm>
 #include <reel/engine/kernels/axes.hpp>
 #include <reel/engine/kernels/ordering.hpp>
@@ -92,10 +93,10 @@ namespace reel::kernels {
 
 HWY_EXPORT(find_maxima);
 
-void argmax(const View& input, int axis, const View& output) {
+void find_extreme(Reducer extreme, const View& input, int axis, const View& output) {
   const View layout = dense_view({input.dtype, output.shape}, nullptr);
   const std::shared_ptr<void> maxima = allocate_storage(layout.bytes());
-  Reduction(Reducer::max, input, layout).run(input.data, maxima.get());
+  Reduction(extreme, input, layout).run(input.data, maxima.get());
   HWY_DYNAMIC_DISPATCH(find_maxima)(around_axis(input.shape, axis), input, maxima.get(),
                                     output.as<Index>());
 }

@@ -65,6 +65,19 @@ void copy_transposed(const Patch& patch, const T* from, T* to) {
   copy_elements({patch.lines - lines, patch.width, 1, from_step, to_line_step, 1}, from + lines,
                 to + lines * to_line_step);
 }
+
+// Lines of at least one vector. The last vector may overlap the one before.
+template <class T>
+void copy_reversed(const Patch patch, const T* from, T* to) {
+  for (Index line = 0; line < patch.lines; ++line) {
+    for (Index i = 0; i < patch.width; i += lanes<T>) {
+      const Index at = std::min(i, patch.width - lanes<T>);
+      store(hn::Reverse(Tag<T>(), load(from - at - (lanes<T> - 1))), to + at);
+    }
+    from += patch.from_line_step;
+    to += patch.to_line_step;
+  }
+}
 #endif
 
 template <class T>
@@ -72,7 +85,7 @@ void copy_patch(const Patch& given, const void* source, void* target) {
   const Patch patch = given;  // a copy, so that the stores cannot alias it
   const T* from = static_cast<const T*>(source);
   T* to = static_cast<T*>(target);
-  if (patch.to_step == 1 && patch.from_step <= 1) {
+  if (patch.to_step == 1 && (patch.from_step == 0 || patch.from_step == 1)) {
     const Index whole = patch.width / lanes<T> * lanes<T>;
     const Index rest = patch.width - whole;
     for (Index line = 0; line < patch.lines; ++line) {
@@ -95,6 +108,9 @@ void copy_patch(const Patch& given, const void* source, void* target) {
   }
 #if HWY_TARGET != HWY_SCALAR
   if constexpr (sizeof(T) > 1) {
+    if (patch.to_step == 1 && patch.from_step == -1 && patch.width >= lanes<T>) {
+      return copy_reversed(patch, from, to);
+    }
     if (patch.to_step == 1 && patch.from_line_step == 1) return copy_transposed(patch, from, to);
   }
 #endif

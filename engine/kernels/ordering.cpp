@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <cmath>
 #include <reel/engine/kernels/axes.hpp>
+#include <reel/engine/kernels/copy.hpp>
 #include <reel/engine/kernels/memory.hpp>
 #include <reel/engine/kernels/ordering.hpp>
 #include <reel/engine/kernels/threads.hpp>
@@ -8,71 +8,61 @@
 namespace reel::kernels {
 namespace {
 
+// float32 is summed in float64.
 template <class T>
-bool precedes(T a, T b) {
-  return a < b || (!std::isnan(a) && std::isnan(b));
+using Total = std::conditional_t<std::is_floating_point_v<T>, double, Index>;
+
+template <class T>
+void sum_dense_lines(const AroundAxis& parts, bool reversed, const T* x, T* y) {
+  parallel_ranges(parts.outer, 2 * parts.length, [&](Index begin, Index end) {
+    const Index length = parts.length;
+    const Index step = reversed ? -1 : 1;
+    for (Index line = begin; line < end; ++line) {
+      Total<T> total = 0;
+      Index at = line * length + (reversed ? length - 1 : 0);
+      for (Index i = 0; i < length; ++i, at += step) y[at] = static_cast<T>(total += x[at]);
+    }
+  });
 }
 
-// Calls visit(line number, offset of its first element) for each line along the axis.
-template <class Visit>
-void for_each_line(const AroundAxis& parts, Index element_work, const Visit& visit) {
-  parallel_ranges(
-      parts.outer * parts.inner, parts.length * element_work, [&](Index begin, Index end) {
-        for (Index line = begin; line < end; ++line) {
-          visit(line, line / parts.inner * parts.length * parts.inner + line % parts.inner);
-        }
-      });
+// Neighbouring lines advance together.
+template <class T>
+void sum_neighbours(const AroundAxis& parts, bool reversed, const T* x, T* y) {
+  constexpr Index chunk = 256;
+  const Index chunks = ceil_divide(parts.inner, chunk);
+  const Index work = parts.length * std::min(parts.inner, chunk);
+  parallel_ranges(parts.outer * chunks, work, [&](Index begin, Index end) {
+    for (Index task = begin; task < end; ++task) {
+      const Index first = task % chunks * chunk;
+      const Index width = std::min(chunk, parts.inner - first);
+      const Index step = reversed ? -parts.inner : parts.inner;
+      Index at =
+          (task / chunks * parts.length + (reversed ? parts.length - 1 : 0)) * parts.inner + first;
+      std::array<Total<T>, chunk> totals;
+      std::fill_n(totals.begin(), width, 0);
+      for (Index i = 0; i < parts.length; ++i, at += step) {
+        for (Index j = 0; j < width; ++j) y[at + j] = static_cast<T>(totals[j] += x[at + j]);
+      }
+    }
+  });
 }
 
 }  // namespace
 
-// Neighbouring lines advance together, and float32 is summed in float64.
 void cumulative_sum(const View& input, int axis, bool reversed, const View& output) {
   const AroundAxis parts = around_axis(input.shape, axis);
-  constexpr Index chunk = 256;
-  const Index chunks = ceil_divide(parts.inner, chunk);
   with_type(input.dtype, [&]<class T>(T) {
-    using Total = std::conditional_t<std::is_floating_point_v<T>, double, Index>;
-    const Index work = parts.length * std::min(parts.inner, chunk);
-    parallel_ranges(parts.outer * chunks, work, [&](Index begin, Index end) {
-      for (Index task = begin; task < end; ++task) {
-        const Index first = task % chunks * chunk;
-        const Index width = std::min(chunk, parts.inner - first);
-        const Index step = reversed ? -parts.inner : parts.inner;
-        Index at =
-            (task / chunks * parts.length + (reversed ? parts.length - 1 : 0)) * parts.inner +
-            first;
-        std::array<Total, chunk> totals;
-        std::fill_n(totals.begin(), width, 0);
-        Total only = 0;  // a single line keeps its total in a register
-        for (Index i = 0; i < parts.length; ++i, at += step) {
-          const T* from = input.as<T>() + at;
-          T* to = output.as<T>() + at;
-          if (width == 1) {
-            *to = static_cast<T>(only += *from);
-          } else {
-            for (Index j = 0; j < width; ++j) to[j] = static_cast<T>(totals[j] += from[j]);
-          }
-        }
-      }
-    });
+    (parts.inner == 1 ? sum_dense_lines<T> : sum_neighbours<T>)(parts, reversed, input.as<T>(),
+                                                                output.as<T>());
   });
 }
 
-void argsort(const View& input, int axis, const View& output) {
-  const AroundAxis parts = around_axis(input.shape, axis);
-  with_type(input.dtype, [&]<class T>(T) {
-    for_each_line(parts, 64, [&](Index /*line*/, Index start) {
-      PooledVector<std::pair<T, Index>> entries(parts.length);
-      for (Index i = 0; i < parts.length; ++i)
-        entries[i] = {input.as<T>()[start + i * parts.inner], i};
-      std::sort(entries.begin(), entries.end(), [](const auto& a, const auto& b) {
-        return precedes(a.first, b.first) || (!precedes(b.first, a.first) && a.second < b.second);
-      });
-      for (Index i = 0; i < parts.length; ++i)
-        output.as<Index>()[start + i * parts.inner] = entries[i].second;
-    });
-  });
+// A copy that reads the axis from its end, with a negative stride.
+void flip(const View& input, int axis, const View& output) {
+  if (input.shape.elements() == 0) return;
+  const Index stride = input.strides[axis];
+  void* end = offset_by(input.data, (input.shape[axis] - 1) * stride * size_of(input.dtype));
+  copy({input, input.strides.with(axis, -stride), end}, output);
 }
 
 }  // namespace reel::kernels

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 #include <limits>
 #include <reel/engine/kernels/axes.hpp>
 #include <reel/engine/kernels/copy.hpp>
@@ -20,29 +19,49 @@ namespace {
 template <class T>
 struct Sum {
   static constexpr T neutral = 0;
-  static HWY_INLINE T combine(T a, T b) { return a + b; }
   static HWY_INLINE Vector<T> combine(Vector<T> a, Vector<T> b) { return hn::Add(a, b); }
-  static HWY_INLINE T across(Vector<T> v) { return hn::GetLane(hn::SumOfLanes(Tag<T>(), v)); }
+};
+
+template <class T>
+struct Product {
+  static constexpr T neutral = 1;
+  static HWY_INLINE Vector<T> combine(Vector<T> a, Vector<T> b) { return hn::Mul(a, b); }
 };
 
 // A NaN on either side wins.
-template <class T>
-struct Max {
-  static constexpr T neutral = std::is_integral_v<T> ? std::numeric_limits<T>::lowest()
-                                                     : -std::numeric_limits<T>::infinity();
-  static HWY_INLINE T combine(T a, T b) { return a > b || std::isnan(a) ? a : b; }
+template <class T, bool Largest>
+struct Extreme {
+  using Limits = std::numeric_limits<T>;
+  static constexpr T highest = Limits::has_infinity ? Limits::infinity() : Limits::max();
+  static constexpr T lowest = Limits::has_infinity ? -highest : Limits::min();
+  static constexpr T neutral = Largest ? lowest : highest;
   static HWY_INLINE Vector<T> combine(Vector<T> a, Vector<T> b) {
-    return hn::IfThenElse(hn::Or(hn::Gt(a, b), hn::Not(hn::Eq(a, a))), a, b);
-  }
-  static HWY_INLINE T across(Vector<T> v) {
-    if (!hn::AllTrue(Tag<T>(), hn::Eq(v, v))) return std::numeric_limits<T>::quiet_NaN();
-    return hn::GetLane(hn::MaxOfLanes(Tag<T>(), v));
+#if HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR  // these give their second operand if either is NaN
+    return hn::IfThenElse(hn::Eq(b, b), Largest ? hn::Max(b, a) : hn::Min(b, a), b);
+#else
+    return hn::IfThenElse(hn::Or(Largest ? hn::Gt(b, a) : hn::Lt(b, a), hn::Ne(b, b)), b, a);
+#endif
   }
 };
 
-// One result from a dense run. Four totals hide the latency of an addition.
+// Combines each lane with its neighbour: those of `a` fill the first half, and `b`'s the second.
 template <class R, class T>
-HWY_INLINE T reduce_along(const T* x, Index length) {
+HWY_INLINE Vector<T> halve(Vector<T> a, [[maybe_unused]] Vector<T> b) {
+#if HWY_TARGET == HWY_SCALAR
+  return a;
+#else
+  return R::combine(hn::ConcatEven(Tag<T>(), b, a), hn::ConcatOdd(Tag<T>(), b, a));
+#endif
+}
+
+template <class R, class T>
+HWY_INLINE Vector<T> padded(const T* x, Index count) {
+  return hn::IfThenElse(hn::FirstN(Tag<T>(), count), load_first(x, count), splat(R::neutral));
+}
+
+// A dense run, down to one vector. Four totals hide the latency of an addition.
+template <class R, class T>
+HWY_INLINE Vector<T> reduce_along(const T* x, Index length) {
   const Vector<T> neutral = splat(R::neutral);
   Vector<T> total = neutral;
   Index i = 0;
@@ -55,11 +74,36 @@ HWY_INLINE T reduce_along(const T* x, Index length) {
     total = R::combine(R::combine(totals[0], totals[1]), R::combine(totals[2], totals[3]));
   }
   for (; i + lanes<T> <= length; i += lanes<T>) total = R::combine(total, load(x + i));
-  if (const Index rest = length - i; rest > 0) {
-    total = R::combine(
-        total, hn::IfThenElse(hn::FirstN(Tag<T>(), rest), load_first(x + i, rest), neutral));
+  if (i < length) total = R::combine(total, padded<R>(x + i, length - i));
+  return total;
+}
+
+// Halving the vectors of many runs together costs three operations a run, however many lanes there
+// are. A run that is left over has its lanes combined in the same order.
+template <class R, class T>
+void reduce_runs(const T* x, Index runs, Index run_step, Index length, T* results) {
+  Index run = 0;
+  for (; run + lanes<T> <= runs; run += lanes<T>) {
+    std::array<Vector<T>, lanes<T>> totals;
+    if (length < lanes<T>) {
+      REEL_UNROLL
+      for (Index i = 0; i < lanes<T>; ++i) totals[i] = padded<R>(x + (run + i) * run_step, length);
+    } else {
+      for (Index i = 0; i < lanes<T>; ++i)
+        totals[i] = reduce_along<R>(x + (run + i) * run_step, length);
+    }
+    REEL_UNROLL
+    for (Index count = lanes<T> / 2; count > 0; count /= 2) {
+      REEL_UNROLL
+      for (Index i = 0; i < count; ++i) totals[i] = halve<R, T>(totals[2 * i], totals[2 * i + 1]);
+    }
+    store(totals[0], results + run);
   }
-  return R::across(total);
+  for (; run < runs; ++run) {
+    Vector<T> total = reduce_along<R>(x + run * run_step, length);
+    for (Index count = lanes<T>; count > 1; count /= 2) total = halve<R, T>(total, total);
+    results[run] = hn::GetLane(total);
+  }
 }
 
 // Neighbouring results at once, `Count` vectors of them while they fit.
@@ -81,40 +125,51 @@ HWY_INLINE Index reduce_across(const Reduction::Panel& panel, Index start, const
   return start;
 }
 
-template <template <class> class Rule, class T>
+// Fewer results than a vector holds. Four totals hide the latency, as above.
+template <class R, class T>
+HWY_INLINE void reduce_few(const Reduction::Panel& panel, Index count, const T* x, T* results) {
+  const Vector<T> neutral = splat(R::neutral);
+  std::array totals{neutral, neutral, neutral, neutral};
+  Index j = 0;
+  for (; j + 4 <= panel.length; j += 4) {
+    REEL_UNROLL
+    for (int v = 0; v < 4; ++v) {
+      totals[v] = R::combine(totals[v], load_first(x + (j + v) * panel.step, count));
+    }
+  }
+  Vector<T> total = R::combine(R::combine(totals[0], totals[1]), R::combine(totals[2], totals[3]));
+  for (; j < panel.length; ++j) total = R::combine(total, load_first(x + j * panel.step, count));
+  store_first(total, results, count);
+}
+
+template <class R, class T>
 void reduce_panel(const Reduction::Panel& given, const void* input, void* output) {
-  using R = Rule<T>;
   const Reduction::Panel panel = given;  // a copy, so that the stores cannot alias it
   const T* x = static_cast<const T*>(input);
   T* results = static_cast<T*>(output);
-  if (panel.step == 1 && panel.length > 3) {
-    for (Index i = 0; i < panel.kept; ++i) {
-      results[i] = reduce_along<R>(x + i * panel.kept_step, panel.length);
-    }
+  if (panel.step == 1) {
+    reduce_runs<R>(x, panel.kept, panel.kept_step, panel.length, results);
   } else if (panel.kept_step == 1) {
     const Index done =
         reduce_across<1, R>(panel, reduce_across<4, R>(panel, 0, x, results), x, results);
-    if (const Index rest = panel.kept - done; rest > 0) {
-      Vector<T> total = splat(R::neutral);
-      for (Index j = 0; j < panel.length; ++j) {
-        total = R::combine(total, load_first(x + j * panel.step + done, rest));
-      }
-      store_first(total, results + done, rest);
-    }
-  } else {
-    for (Index i = 0; i < panel.kept; ++i) {
-      T total = R::neutral;
-      for (Index j = 0; j < panel.length; ++j) {
-        total = R::combine(total, x[i * panel.kept_step + j * panel.step]);
-      }
-      results[i] = total;
+    if (done < panel.kept) reduce_few<R>(panel, panel.kept - done, x + done, results + done);
+  } else {  // with gaps on both axes, runs are first made dense
+    alignas(cache_line) std::array<T, 32 * Reduction::strided_run> runs;
+    for (Index first = 0; first < panel.kept; first += 32) {
+      const Index count = std::min<Index>(32, panel.kept - first);
+      patch_copy(dtype_of<T>)({count, panel.length, panel.kept_step, panel.step, panel.length, 1},
+                              x + first * panel.kept_step, runs.data());
+      reduce_runs<R>(runs.data(), count, panel.length, panel.length, results + first);
     }
   }
 }
 
 template <class T>
 Reduction::PanelLoop panel_loop_of(Reducer reducer) {
-  return reducer == Reducer::sum ? reduce_panel<Sum, T> : reduce_panel<Max, T>;
+  if (reducer == Reducer::sum) return reduce_panel<Sum<T>, T>;
+  if (reducer == Reducer::product) return reduce_panel<Product<T>, T>;
+  return reducer == Reducer::max ? reduce_panel<Extreme<T, true>, T>
+                                 : reduce_panel<Extreme<T, false>, T>;
 }
 
 }  // namespace
@@ -159,7 +214,8 @@ Reduction::Reduction(Reducer reducer, const View& input, const View& output)
   merge_axes(reduced_, {&reduced_strides_, 1}, 1);
 
   const int last = reduced_.rank() - 1;
-  run_ = reduced_strides_[last] == 1 ? 2048 : 64;  // about 64 additions in a row, either way
+  run_ =
+      reduced_strides_[last] == 1 ? 2048 : strided_run;  // about 64 additions in a row, either way
   runs_ = ceil_divide(reduced_[last], run_);
   total_ = runs_ == 0 ? 0 : reduced_.elements() / reduced_[last] * runs_;
   // Outputs that do not share cache lines gain nothing from being worked on together.

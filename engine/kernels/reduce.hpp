@@ -1,4 +1,4 @@
-// Sums and maxima over any axes of any layout.
+// Sums, products, maxima and minima over any axes of any layout.
 //
 // Long sums are added in halves, so the error grows like log n and float32 stays accurate. The
 // halves are fixed by the shape, so the bits do not depend on the number of threads.
@@ -8,7 +8,7 @@
 
 namespace reel::kernels {
 
-enum class Reducer : std::uint8_t { sum, max };
+enum class Reducer : std::uint8_t { sum, product, max, min };
 
 class Reduction {
  public:
@@ -23,6 +23,7 @@ class Reduction {
     Index length;
     Index step;
   };
+  static constexpr Index strided_run = 64;  // the longest panel whose step is not 1
   using PanelLoop = void (*)(const Panel& panel, const void* input, void* results);
 
  private:

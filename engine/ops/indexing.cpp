@@ -1,9 +1,9 @@
 #include <reel/engine/error.hpp>
 #include <reel/engine/kernels/indexing.hpp>
-#include <reel/engine/ops/arithmetic.hpp>
 #include <reel/engine/ops/creation.hpp>
 #include <reel/engine/ops/indexing.hpp>
 #include <reel/engine/ops/moves_and_adds.hpp>
+#include <reel/engine/ops/operand.hpp>
 #include <reel/engine/ops/view_rules.hpp>
 
 namespace reel {
@@ -119,10 +119,6 @@ Tensor scatter_add(const Tensor& values, const Tensor& positions, Index length, 
          values.shape(), positions.shape());
   }
   return scatter_add_along(values, along_axis(positions, axis, values.rank()), length, axis);
-}
-
-Tensor flip(const Tensor& x, int axis) {
-  return gather(x, -1 - arange(x.shape(resolve_axis("flip", axis, x.rank()))), axis);
 }
 
 Tensor one_hot(const Tensor& labels, Index classes, DType dtype) {

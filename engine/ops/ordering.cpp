@@ -13,6 +13,7 @@ class AlongAxis : public Op {
  public:
   explicit AlongAxis(int axis) : axis_(axis) {}
   std::optional<std::string> settings() const override { return fmt::format("axis {}", axis_); }
+  Types shape_rule(const Tensors& inputs) const override { return {inputs[0].type()}; }
   Tensors backward(const Backward& /*step*/) const override { return {Tensor{}}; }
   Splits splits(const Types& inputs, const Types& outputs) const override {
     return splits_except(axis_, inputs, outputs);
@@ -27,7 +28,6 @@ template <bool Reversed>
 struct CumulativeSum final : AlongAxis, MovesAndAdds {
   using AlongAxis::AlongAxis;
   std::string_view name() const override { return Reversed ? "reversed_cumsum" : "cumsum"; }
-  Types shape_rule(const Tensors& inputs) const override { return {inputs[0].type()}; }
   void run(Views inputs, Views outputs) const override {
     kernels::cumulative_sum(inputs[0], axis_, Reversed, outputs[0]);
   }
@@ -37,19 +37,47 @@ struct CumulativeSum final : AlongAxis, MovesAndAdds {
   Masking masking() const override { return Masking::moves; }
 };
 
-struct Argmax final : AlongAxis {
+// A reversal is its own transpose.
+struct Flip final : AlongAxis, MovesAndAdds {
   using AlongAxis::AlongAxis;
-  std::string_view name() const override { return "argmax"; }
+  std::string_view name() const override { return "flip"; }
+  void run(Views inputs, Views outputs) const override {
+    kernels::flip(inputs[0], axis_, outputs[0]);
+  }
+  Tensors backward(const Backward& step) const override { return {flip(step.gradient(), axis_)}; }
+  bool accepts_strides() const override { return true; }
+  Masking masking() const override { return Masking::moves; }
+};
+
+template <bool Largest>
+struct FindExtreme final : AlongAxis {
+  using AlongAxis::AlongAxis;
+  std::string_view name() const override { return Largest ? "argmax" : "argmin"; }
   Types shape_rule(const Tensors& inputs) const override {
     if (inputs[0].shape(axis_) == 0) {
-      fail("argmax", "axis {} of {} is empty, and has no largest element.", axis_,
-           inputs[0].shape());
+      fail(name(), "axis {} of {} is empty, and has no {} element.", axis_, inputs[0].shape(),
+           Largest ? "largest" : "smallest");
     }
     return {{DType::int64, inputs[0].shape().with(axis_, 1)}};
   }
   void run(Views inputs, Views outputs) const override {
-    kernels::argmax(inputs[0], axis_, outputs[0]);
+    using kernels::Reducer;
+    kernels::find_extreme(Largest ? Reducer::max : Reducer::min, inputs[0], axis_, outputs[0]);
   }
+};
+
+// Each element takes its gradient with it.
+struct Sort final : AlongAxis {
+  using AlongAxis::AlongAxis;
+  std::string_view name() const override { return "sort"; }
+  void run(Views inputs, Views outputs) const override {
+    kernels::sort(inputs[0], axis_, outputs[0]);
+  }
+  Tensors backward(const Backward& step) const override {
+    const Tensor& x = step.inputs[0];
+    return {scatter_add_along(step.gradient(), argsort(x, axis_), x.shape(axis_), axis_)};
+  }
+  Masking masking() const override { return Masking::moves; }
 };
 
 struct Argsort final : AlongAxis {
@@ -63,27 +91,29 @@ struct Argsort final : AlongAxis {
   }
 };
 
+template <class Primitive>
+Tensor along(std::string_view operation, const Tensor& x, int axis) {
+  return call_one(std::make_shared<Primitive>(resolve_axis(operation, axis, x.rank())), x);
+}
+
+Tensor as_numbers(const Tensor& x) { return cast(x, std::max(x.dtype(), DType::int64)); }
+
 }  // namespace
 
 Tensor cumsum(const Tensor& x, int axis) {
-  return call_one(std::make_shared<CumulativeSum<false>>(resolve_axis("cumsum", axis, x.rank())),
-                  cast(x, std::max(x.dtype(), DType::int64)));
+  return along<CumulativeSum<false>>("cumsum", as_numbers(x), axis);
 }
 
 Tensor argmax(const Tensor& x, int axis) {
-  const auto op = std::make_shared<Argmax>(resolve_axis("argmax", axis, x.rank()));
-  return squeeze(call_one(op, cast(x, std::max(x.dtype(), DType::int64))), axis);
+  return squeeze(along<FindExtreme<true>>("argmax", as_numbers(x), axis), axis);
 }
 
 Tensor argmin(const Tensor& x, int axis) {
-  return argmax(is_floating(x.dtype()) ? -x : -1 - x, axis);
+  return squeeze(along<FindExtreme<false>>("argmin", as_numbers(x), axis), axis);
 }
 
-Tensor argsort(const Tensor& x, int axis) {
-  return call_one(std::make_shared<Argsort>(resolve_axis("argsort", axis, x.rank())), x);
-}
-
-// Each element takes its gradient with it.
-Tensor sort(const Tensor& x, int axis) { return gather_along(x, argsort(x, axis), axis); }
+Tensor argsort(const Tensor& x, int axis) { return along<Argsort>("argsort", x, axis); }
+Tensor sort(const Tensor& x, int axis) { return along<Sort>("sort", x, axis); }
+Tensor flip(const Tensor& x, int axis) { return along<Flip>("flip", x, axis); }
 
 }  // namespace reel

@@ -20,8 +20,9 @@ class ReducingOp : public Op, public kernels::Bindable {
   Types shape_rule(const Tensors& inputs) const override {
     Type result = inputs[0].type();
     for (Index axis : axes_) {
-      if (result.shape[axis] == 0 && reducer_ == kernels::Reducer::max) {
-        fail("max", "axis {} of {} is empty, and has no largest element.", axis, inputs[0].shape());
+      if (result.shape[axis] == 0 && reducer_ >= kernels::Reducer::max) {
+        fail(name(), "axis {} of {} is empty, and has no {} element.", axis, inputs[0].shape(),
+             reducer_ == kernels::Reducer::max ? "largest" : "smallest");
       }
       result.shape[axis] = 1;
     }
@@ -63,10 +64,41 @@ struct Sum final : ReducingOp, MovesAndAdds {
   }
 };
 
-// The elements that equal the maximum share its gradient.
-struct Max final : ReducingOp {
-  explicit Max(const Shape& axes) : ReducingOp(kernels::Reducer::max, axes) {}
-  std::string_view name() const override { return "max"; }
+// The product of all the other elements along an axis. An element's is its partner in the other
+// half times that of their pair. This needs no division, so zeros do no harm at any order.
+Tensor product_of_others(const Tensor& x, int axis) {
+  const Index length = x.shape(axis);
+  if (length <= 1) return ones_like(x);
+  if (length % 2 == 1) {
+    const Tensor even = concat({x, ones(x.shape().with(axis, 1), x.dtype())}, axis);
+    return slice(product_of_others(even, axis), axis, 0, length);
+  }
+  if (length == 2) return flip(x, axis);
+  const Tensors halves = split(x, axis, 2);
+  const Tensor of_pairs = product_of_others(halves[0] * halves[1], axis);
+  return concat({of_pairs * halves[1], of_pairs * halves[0]}, axis);
+}
+
+struct Product final : ReducingOp {
+  explicit Product(const Shape& axes) : ReducingOp(kernels::Reducer::product, axes) {}
+  std::string_view name() const override { return "prod"; }
+  Masking masking() const override { return Masking::in_place; }
+  Tensors backward(const Backward& step) const override {
+    Tensor gradient = step.gradient();
+    Tensor rest = step.inputs[0];
+    for (int i = 0; i < axes_.rank(); ++i) {
+      if (i > 0) rest = prod(rest, static_cast<int>(axes_[i - 1]), Keep::axes);
+      gradient *= product_of_others(rest, static_cast<int>(axes_[i]));
+    }
+    return {gradient};
+  }
+};
+
+// The elements that equal the maximum, or the minimum, share its gradient.
+template <kernels::Reducer Which>
+struct Extreme final : ReducingOp {
+  explicit Extreme(const Shape& axes) : ReducingOp(Which, axes) {}
+  std::string_view name() const override { return Which == kernels::Reducer::max ? "max" : "min"; }
   Masking masking() const override { return Masking::moves; }
   Tensors backward(const Backward& step) const override {
     const Tensor chosen = cast(step.inputs[0] == step.output(), step.output().dtype());
@@ -138,37 +170,25 @@ Tensor sum(const Tensor& x, const Axes& axes, Keep keep) {
 }
 
 Tensor max(const Tensor& x, const Axes& axes, Keep keep) {
-  return cast(reduce<Max>("max", x, axes, keep), x.dtype());
+  return cast(reduce<Extreme<kernels::Reducer::max>>("max", x, axes, keep), x.dtype());
 }
 
 Tensor min(const Tensor& x, const Axes& axes, Keep keep) {
-  if (!is_floating(x.dtype())) return cast(-1 - max(-1 - x, axes, keep), x.dtype());  // no overflow
-  return -max(-x, axes, keep);
+  return cast(reduce<Extreme<kernels::Reducer::min>>("min", x, axes, keep), x.dtype());
 }
 
 Tensor mean(const Tensor& x, const Axes& axes, Keep keep) {
   return sum(x, axes, keep) / count_along(x, axes.resolve("mean", x.rank()));
 }
 
-// Multiplying halves together needs no division in the gradient, so zeros do no harm.
 Tensor prod(const Tensor& x, const Axes& axes, Keep keep) {
-  const Shape listed = axes.resolve("prod", x.rank());
-  Tensor rest = cast(x, std::max(x.dtype(), DType::int64));
-  for (Index along : listed) {
-    const int axis = static_cast<int>(along);
-    while (rest.shape(axis) != 1) {
-      if (rest.shape(axis) % 2 == 1 || rest.shape(axis) == 0) {
-        rest = concat({rest, ones(rest.shape().with(axis, 1), rest.dtype())}, axis);
-      } else {
-        const Tensors halves = split(rest, axis, 2);
-        rest = halves[0] * halves[1];
-      }
-    }
-  }
-  return finish(rest, listed, keep);
+  return reduce<Product>("prod", x, axes, keep);
 }
 
-Tensor any(const Tensor& x, const Axes& axes, Keep keep) { return sum(x != 0, axes, keep) > 0; }
+// Counted in float32, which is half the memory of int64. A rounded count is still not zero.
+Tensor any(const Tensor& x, const Axes& axes, Keep keep) {
+  return sum(cast(cast(x, DType::boolean), DType::float32), axes, keep) > 0;
+}
 Tensor all(const Tensor& x, const Axes& axes, Keep keep) { return !any(!x, axes, keep); }
 
 Tensor variance(const Tensor& x, const Axes& axes, Keep keep, int correction) {

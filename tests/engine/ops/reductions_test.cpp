@@ -84,6 +84,43 @@ TEST_CASE("long reductions of any layout equal a plain loop, on any number of th
   }
 }
 
+TEST_CASE("short runs reduce alike in any layout and position, and a NaN wins") {
+  Rng rng(3);
+  for (const DType dtype : {DType::int64, DType::float32, DType::float64}) {
+    for (const Index width : {2, 3, 7, 16, 33}) {
+      const Tensor signs = 1 - 2 * rng.integers({37, width}, 2);
+      const Tensor x = cast(signs * (1 + rng.integers({37, width}, 2)), dtype);
+      Tensor total = select(x, 1, 0), product = total, least = total, most = total;
+      for (Index j = 1; j < width; ++j) {
+        total += select(x, 1, j);
+        product *= select(x, 1, j);
+        least = minimum(least, select(x, 1, j));
+        most = maximum(most, select(x, 1, j));
+      }
+      on_every_target([&] {
+        for (const Tensor& y : {x, strided(x), transpose(dense(transpose(x)))}) {
+          CHECK(close(stack({sum(y, 1), prod(y, 1), min(y, 1), max(y, 1)}),
+                      stack({total, product, least, most}), 0));
+        }
+        if (!is_floating(dtype)) return;
+        const Tensor holed = where(eye(width) > 0, NAN, ones({width, width}, dtype));
+        CHECK(close(stack({min(holed, 0), min(holed, 1), max(holed, 0), max(holed, 1)}), NAN));
+        const Tensor sums = sum(dense(broadcast_to(rng.normal({width}, dtype), {37, width})), 1);
+        CHECK(close(sums, sums.at({0}), 0));
+      });
+    }
+  }
+  CHECK(fails_with([] { min(zeros({0})); }, {"min", "smallest"}));
+}
+
+TEST_CASE("the derivatives of a product with zeros, and behind a `where`") {
+  const auto product = [](In x) { return prod(x); };
+  CHECK(close(grad(product, tensor({2, 0, 3})), tensor({0, 6, 0})));
+  CHECK(close(hessian(product, tensor({0, 0, 3})), matrix({{0, 3, 0}, {3, 0, 0}, {0, 0, 0}})));
+  const auto guarded = [](In x) { return sum(where(all(x > 0, 1), prod(log(x), 1), 0)); };
+  CHECK(close(grad(guarded, matrix({{-1, 2}, {1, 0.5}})), matrix({{0, 0}, {std::log(0.5), 0}})));
+}
+
 TEST_CASE("float32 sums stay accurate past 2^24 terms") {
   const Tensor tall = ones({20000000, 2}, DType::float32);
   CHECK(close(mean(tall, 0), 1, 0));
