@@ -1,6 +1,7 @@
 // Both transforms are linear, and each is the other's transpose but for a weight on each frequency.
 #include <reel/engine/error.hpp>
 #include <reel/engine/ops.hpp>
+#include <reel/engine/ops/floats.hpp>
 #include <reel/linalg/fft.hpp>
 #include <reel/linalg/kernels/fourier.hpp>
 
@@ -66,8 +67,6 @@ struct Irfft final : FourierOp {
     return {rfft(step.gradient(), along_) * weights_for(step.inputs[0])};
   }
 };
-
-Tensor as_floats(const Tensor& x) { return is_floating(x.dtype()) ? x : cast(x, DType::float64); }
 
 }  // namespace
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <reel/engine/error.hpp>
+#include <reel/engine/ops/floats.hpp>
 #include <reel/engine/ops/operand.hpp>
 #include <reel/engine/ops/views.hpp>
 #include <reel/linalg/matrix_op.hpp>
@@ -42,7 +43,7 @@ Shape batch_shape(const Tensor& a, std::initializer_list<Index> last) {
 
 Tensor as_matrix(std::string_view operation, const Tensor& a) {
   if (a.rank() < 2) fail(operation, "needs a matrix, or a batch of them, got {}.", a.shape());
-  return is_floating(a.dtype()) ? a : cast(a, DType::float64);
+  return as_floats(a);
 }
 
 Tensor as_square(std::string_view operation, const Tensor& a) {

@@ -3,6 +3,7 @@
 #include <reel/engine/error.hpp>
 #include <reel/engine/kernels/memory.hpp>
 #include <reel/engine/ops.hpp>
+#include <reel/engine/ops/floats.hpp>
 #include <reel/linalg/kernels/sparse_product.hpp>
 #include <reel/linalg/sparse.hpp>
 
@@ -109,7 +110,7 @@ SparseMatrix::SparseMatrix(const Tensor& rows, const Tensor& columns, const Tens
     }
     places[given] = std::ssize(kept_rows) - 1;
   }
-  const Tensor floats = is_floating(values.dtype()) ? values : cast(values, DType::float64);
+  const Tensor floats = as_floats(values);
   values_ = scatter_add(floats, tensor(places), std::ssize(kept_rows));
   rows_ = tensor(kept_rows);
   columns_ = tensor(kept_columns);

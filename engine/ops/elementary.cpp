@@ -4,6 +4,7 @@
 #include <reel/engine/ops/creation.hpp>
 #include <reel/engine/ops/elementary.hpp>
 #include <reel/engine/ops/elementwise.hpp>
+#include <reel/engine/ops/floats.hpp>
 
 namespace reel {
 namespace {
@@ -175,7 +176,7 @@ Tensor pow(const Operand& base, const Tensor& exponent) { return elementwise<Pow
 
 // A few products or a square root are many times faster than the general power.
 Tensor pow(const Tensor& base, double exponent) {
-  Tensor x = is_floating(base.dtype()) ? base : cast(base, DType::float64);
+  Tensor x = as_floats(base);
   if (exponent == 0) return ones_like(x);
   if (exponent == 0.5) return sqrt(x);
   if (exponent == 1) return x;

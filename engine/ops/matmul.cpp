@@ -1,6 +1,7 @@
 #include <reel/engine/error.hpp>
 #include <reel/engine/kernels/product.hpp>
 #include <reel/engine/ops/elementwise.hpp>
+#include <reel/engine/ops/floats.hpp>
 #include <reel/engine/ops/matmul.hpp>
 #include <reel/engine/ops/views.hpp>
 
@@ -55,8 +56,7 @@ Tensor matmul(const Tensor& a, const Tensor& b) {
     return reshape(matmul(reshape(a, {rows.elements(), a.shape(-1)}), b),
                    rows.inserted(rows.rank(), b.shape(1)));
   }
-  const DType common = std::max(a.dtype(), b.dtype());
-  const DType dtype = is_floating(common) ? common : DType::float64;
+  const DType dtype = float_dtype(std::max(a.dtype(), b.dtype()));
   return call_one(the_op<Matmul>(), cast(a, dtype), cast(b, dtype));
 }
 

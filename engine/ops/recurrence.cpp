@@ -1,6 +1,7 @@
 #include <reel/engine/error.hpp>
 #include <reel/engine/ops/arithmetic.hpp>
 #include <reel/engine/ops/assemble.hpp>
+#include <reel/engine/ops/floats.hpp>
 #include <reel/engine/ops/recurrence.hpp>
 #include <reel/engine/ops/view_rules.hpp>
 
@@ -52,8 +53,7 @@ struct Recurrence final : Op {
 }  // namespace
 
 Tensor linear_recurrence(const Operand& a, const Tensor& b) {
-  const DType common = common_dtype(a, b);
-  const DType dtype = is_floating(common) ? common : DType::float64;
+  const DType dtype = float_dtype(common_dtype(a, b));
   const Tensor factors = a.as(dtype);
   const Shape shape = broadcast_shapes("linear_recurrence", factors.shape(), b.shape());
   if (shape.rank() == 0) fail("linear_recurrence", "needs an axis for time, got single numbers.");

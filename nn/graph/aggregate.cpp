@@ -1,6 +1,7 @@
 #include <reel/engine/error.hpp>
 #include <reel/engine/kernels/indexing.hpp>
 #include <reel/engine/ops.hpp>
+#include <reel/engine/ops/floats.hpp>
 #include <reel/nn/graph/aggregate.hpp>
 
 namespace reel::nn {
@@ -45,7 +46,7 @@ Tensor reduce_groups(const Tensor& values, const Tensor& groups, Index count, Ag
   }
   require_rows("reduce_groups", values, groups.size(), "group numbers");
   if (how == Aggregation::sum) return scatter_add(values, groups, count);
-  const Tensor x = is_floating(values.dtype()) ? values : cast(values, DType::float64);
+  const Tensor x = as_floats(values);
   const Tensor sizes = per_row(scatter_add(ones(groups.shape(), DType::int64), groups, count), x);
   if (how == Aggregation::mean) {
     return scatter_add(x, groups, count) / cast(maximum(sizes, 1), x.dtype());

@@ -5,6 +5,7 @@
 #include <reel/engine/error.hpp>
 #include <reel/engine/kernels/convolution.hpp>
 #include <reel/engine/ops.hpp>
+#include <reel/engine/ops/floats.hpp>
 #include <reel/nn/layers/convolution.hpp>
 #include <reel/nn/layers/sliding_op.hpp>
 
@@ -83,7 +84,7 @@ Sliding checked(std::string_view operation, const Tensor& x, const Tensor& weigh
 Tensor call_in_common_dtype(const OpPointer& op, Tensors inputs) {
   if (!inputs.back().defined()) inputs.pop_back();
   const DType common = std::ranges::max(inputs, {}, &Tensor::dtype).dtype();
-  for (Tensor& input : inputs) input = cast(input, is_floating(common) ? common : DType::float64);
+  for (Tensor& input : inputs) input = cast(input, float_dtype(common));
   return call(op, std::move(inputs))[0];
 }
 

@@ -1,6 +1,7 @@
 #include <reel/engine/error.hpp>
 #include <reel/engine/kernels/pooling.hpp>
 #include <reel/engine/ops.hpp>
+#include <reel/engine/ops/floats.hpp>
 #include <reel/nn/layers/pooling.hpp>
 #include <reel/nn/layers/sliding_op.hpp>
 
@@ -50,8 +51,6 @@ int sliding_axes(std::string_view operation, const Tensor& x) {
   }
   return x.rank() - 2;
 }
-
-Tensor as_floats(const Tensor& x) { return is_floating(x.dtype()) ? x : cast(x, DType::float64); }
 
 template <Pooling Kind>
 Tensor pool(std::string_view operation, const Tensor& x, const PerAxis& size,

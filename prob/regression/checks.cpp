@@ -1,11 +1,10 @@
 #include <reel/engine/error.hpp>
 #include <reel/engine/ops.hpp>
+#include <reel/engine/ops/floats.hpp>
 #include <reel/prob/regression/checks.hpp>
 
 namespace reel::prob {
 namespace {
-
-Tensor as_floats(const Tensor& x) { return is_floating(x.dtype()) ? x : cast(x, DType::float64); }
 
 void require_finite(std::string_view operation, std::string_view what, const Tensor& x) {
   if (is_finite(sum(x)).item() != 0) return;  // the usual case, with no copy of the data

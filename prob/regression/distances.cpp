@@ -1,6 +1,7 @@
 #include <reel/engine/error.hpp>
 #include <reel/engine/kernels/distances.hpp>
 #include <reel/engine/ops.hpp>
+#include <reel/engine/ops/floats.hpp>
 #include <reel/prob/regression/distances.hpp>
 
 namespace reel::prob {
@@ -37,8 +38,7 @@ struct SquaredDistances final : Op {
 }  // namespace
 
 Tensor squared_distances(const Tensor& a, const Tensor& b) {
-  const DType common = std::max(a.dtype(), b.dtype());
-  const DType dtype = is_floating(common) ? common : DType::float64;
+  const DType dtype = float_dtype(std::max(a.dtype(), b.dtype()));
   return call_one(the_op<SquaredDistances>(), cast(a, dtype), cast(b, dtype));
 }
 

@@ -1,5 +1,6 @@
 #include <reel/engine/error.hpp>
 #include <reel/engine/ops.hpp>
+#include <reel/engine/ops/floats.hpp>
 #include <reel/prob/regression/scaling.hpp>
 
 namespace reel::prob {
@@ -50,7 +51,7 @@ Scaling standard_scaling(const Tensor& x) {
 
 Scaling no_scaling(const Tensor& x) {
   require_rows(x);
-  const DType dtype = is_floating(x.dtype()) ? x.dtype() : DType::float64;
+  const DType dtype = float_dtype(x.dtype());
   return {zeros(x.shape().without(0), dtype), ones(x.shape().without(0), dtype)};
 }
 
