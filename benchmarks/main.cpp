@@ -1,6 +1,6 @@
 // reel-bench WORKLOAD [key=value ...] [--threads N] [--json] [--quick]
 // reel-bench kernels [COMPARISON ...] [--simd TARGET] [--out DIR] [--no-report] [the same three]
-// reel-bench ops [OP ...] [the same three]
+// reel-bench ops [OP ...] [--simd TARGET] [the same three]
 // reel-bench threads [WORKLOAD ...] [--seconds S] [--json] [--quick]
 #include <fmt/format.h>
 
@@ -168,7 +168,11 @@ int run_program(int argc, char** argv) {
     for (const auto& entry : workloads()) fmt::print("{}\n", entry.first);
   });
   CLI::App* ops = app.add_subcommand("ops", "Time every op, eager and compiled, in microseconds");
-  ops->add_option("ops", words, "Default: all")->check(CLI::IsMember(op_names()));
+  ops->add_option("ops", words, "Ops, or families of them. Default: all")
+      ->check(CLI::IsMember(op_names()));
+  ops->add_option_function<std::string>("--simd", set_simd_target,
+                                        "The instruction set. Default: the best")
+      ->transform(CLI::IsMember(simd_targets(), CLI::ignore_case));
   ops->callback([&] { sweep_ops(words, as_json); });
   ThreadOptions thread_options;
   add_threads_command(app, thread_options)->callback([&] {
