@@ -1,21 +1,26 @@
 #include <algorithm>
 #include <cmath>
 #include <reel/engine/error.hpp>
+#include <reel/engine/kernels/reduce.hpp>
 #include <reel/engine/ops/floats.hpp>
-#include <reel/engine/ops/operand.hpp>
 #include <reel/engine/ops/views.hpp>
 #include <reel/linalg/matrix_op.hpp>
 
 namespace reel::linalg {
 namespace {
 
+// A sum is finite only if its terms are, and the vector kernel finds it at the speed of memory.
 template <class T>
-void require_finite(std::string_view operation, const T* data, Index count) {
-  T zero = 0;  // x * 0 is NaN unless x is finite
-#pragma omp simd reduction(+ : zero) simdlen(16)
-  for (Index i = 0; i < count; ++i) zero += data[i] * 0;
-  if (zero == 0) return;
+void require_finite(std::string_view operation, T* data, Index count) {
+  if (count > 128) {
+    T total = 0;
+    kernels::Reduction(kernels::Reducer::sum, dense_view({dtype_of<T>, {count}}, data),
+                       dense_view({dtype_of<T>, {1}}, &total))
+        .run(data, &total);
+    if (std::isfinite(total)) return;
+  }
   const T* bad = std::find_if_not(data, data + count, [](T x) { return std::isfinite(x); });
+  if (bad == data + count) return;
   fail<NumericalError>(operation, "needs finite numbers, got {} at element {}.", *bad, bad - data);
 }
 

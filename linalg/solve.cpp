@@ -24,7 +24,9 @@ struct Solve final : MatrixOp<Solve> {
 
   template <class T>
   void kernel(const Problem<T>& problem) const {
-    Lapack<T>::solve(problem.input(0), problem.input(1), problem.output(0));
+    const Matrix<T> x = problem.output(0);
+    std::copy_n(problem.input(1).data, x.rows * x.columns, x.data);
+    Lapack<T>::solve(problem.input(0), x);
   }
 
   Tensors backward(const Backward& step) const override {
@@ -33,7 +35,26 @@ struct Solve final : MatrixOp<Solve> {
   }
 };
 
-// The same rule, kept to the triangle that was read.
+// Y = inverse(A), so dY = -Y dA Y, which needs no second factorisation.
+struct Inverse final : MatrixOp<Inverse> {
+  std::string_view name() const override { return "inverse"; }
+  Types shape_rule(const Tensors& inputs) const override { return {inputs[0].type()}; }
+
+  template <class T>
+  void kernel(const Problem<T>& problem) const {
+    const Matrix<T> y = problem.output(0);
+    std::fill_n(y.data, y.rows * y.rows, T{0});
+    for (Index i = 0; i < y.rows; ++i) y(i, i) = 1;
+    Lapack<T>::solve(problem.input(0), y);
+  }
+
+  Tensors backward(const Backward& step) const override {
+    const Tensor turned = transpose(step.output());
+    return {-matmul(turned, matmul(step.gradient(), turned))};
+  }
+};
+
+// Solve's rule, kept to the triangle that was read.
 template <bool Upper, bool Transposed>
 struct SolveTriangular final : MatrixOp<SolveTriangular<Upper, Transposed>> {
   std::string_view name() const override { return "solve_triangular"; }
@@ -94,10 +115,7 @@ Tensor solve(const Tensor& a, const Tensor& b) {
   return call_with_right_side(the_op<Solve>(), as_square("solve", a), b)[0];
 }
 
-Tensor inverse(const Tensor& a) {
-  const Tensor square = as_square("inverse", a);
-  return solve(square, eye(a.shape(-1), square.dtype()));
-}
+Tensor inverse(const Tensor& a) { return call_one(the_op<Inverse>(), as_square("inverse", a)); }
 
 SignedLog signed_log_determinant(const Tensor& a) {
   const Tensors results = call(the_op<LogDeterminant>(), {as_square("log_determinant", a)});

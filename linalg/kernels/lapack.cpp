@@ -10,6 +10,7 @@
 #include <reel/engine/kernels/gemm.hpp>
 #include <reel/engine/kernels/memory.hpp>
 #include <reel/linalg/kernels/lapack.hpp>
+#include <reel/linalg/kernels/triangular.hpp>
 
 // Calls the routine for T. The "work" forms in column-major order neither copy nor allocate.
 #define REEL_LAPACK(routine, ...)                                                              \
@@ -33,6 +34,15 @@ int narrow(Index count) {
 void require_workspace_fits(Index count) { narrow(count); }
 constexpr Index widest_block = 64;
 
+// Batches of tiny matrices are common, and for one of those the general copy is all set-up.
+template <class T>
+void copy(Matrix<T> from, Matrix<T> to) {
+  if (from.rows * from.columns > 256) return kernels::copy(from.view(), to.view());
+  for (Index i = 0; i < from.rows; ++i) {
+    for (Index j = 0; j < from.columns; ++j) to(i, j) = from(i, j);
+  }
+}
+
 // A column-major matrix for LAPACK to overwrite.
 template <class T>
 struct Work {
@@ -45,12 +55,8 @@ struct Work {
 
   T* data() { return numbers.data(); }
   Matrix<T> matrix() { return {data(), rows, columns, 1, leading}; }
-  void read(Matrix<T> from) {
-    kernels::copy(from.view(), matrix().block(0, 0, from.rows, from.columns).view());
-  }
-  void write(Matrix<T> to) {
-    kernels::copy(matrix().block(0, 0, to.rows, to.columns).view(), to.view());
-  }
+  void read(Matrix<T> from) { copy(from, matrix()); }
+  void write(Matrix<T> to) { copy(matrix().block(0, 0, to.rows, to.columns), to); }
 
   int rows, columns, leading;
   PooledVector<T> numbers;
@@ -71,12 +77,33 @@ void with_workspace(std::string_view operation, const Routine& routine) {
   check(operation, routine(work.data(), size));
 }
 
+// What getrf does, by the textbook. Up to this size, that takes less time than calling it.
+constexpr int most_textbook_rows = 10;
+
+template <class T>
+int eliminate(Matrix<T> a, int* pivots) {
+  for (int k = 0; k < a.rows; ++k) {
+    int best = k;
+    for (int i = k + 1; i < a.rows; ++i) best = std::abs(a(i, k)) > std::abs(a(best, k)) ? i : best;
+    if (a(best, k) == 0) return k + 1;
+    pivots[k] = best + 1;
+    for (int j = 0; j < a.rows; ++j) std::swap(a(k, j), a(best, j));
+    for (int i = k + 1; i < a.rows; ++i) {
+      const T factor = a(i, k) /= a(k, k);
+      for (int j = k + 1; j < a.rows; ++j) a(i, j) -= factor * a(k, j);
+    }
+  }
+  return 0;
+}
+
 // P A = L U. Returns the position, from 1, of the first zero on U's diagonal, or 0.
 // OpenBLAS multiplies by 1 / pivot, which overflows for a subnormal one, and `info` does not tell.
 template <class T>
 int factor_lu(std::string_view operation, Work<T>& a, PooledVector<int>& pivots) {
   pivots.resize(a.leading);
-  const int info = REEL_LAPACK(getrf, a.rows, a.rows, a.data(), a.leading, pivots.data());
+  const int info = a.rows <= most_textbook_rows
+                       ? eliminate(a.matrix(), pivots.data())
+                       : REEL_LAPACK(getrf, a.rows, a.rows, a.data(), a.leading, pivots.data());
   check(operation, std::min(info, 0));
   for (Index i = 0; i < a.rows && info == 0; ++i) {
     const T pivot = a.matrix()(i, i);
@@ -105,17 +132,23 @@ void fix_signs(Matrix<T> vectors, Matrix<T> partners) {
 }  // namespace
 
 template <class T>
-void Lapack<T>::solve(Matrix<T> a, Matrix<T> b, Matrix<T> x) {
+void Lapack<T>::solve(Matrix<T> a, Matrix<T> b) {
   Work<T> lu(a);
-  Work<T> right(b);
   PooledVector<int> pivots;
   if (const int zero = factor_lu("solve", lu, pivots)) {
     fail<NumericalError>("solve", "the matrix is singular (pivot {} of {} is zero). Try {}.", zero,
                          a.rows, "`least_squares`");
   }
-  check("solve", REEL_LAPACK(getrs, 'N', lu.rows, right.columns, lu.data(), lu.leading,
-                             pivots.data(), right.data(), right.leading));
-  right.write(x);
+  // Reel's substitution is several times as fast as getrs. It reads L's ones from the diagonal.
+  const Matrix<T> factors = lu.matrix();
+  PooledVector<T> diagonal(a.rows);
+  for (Index i = 0; i < a.rows; ++i) {
+    if (pivots[i] != i + 1) std::swap_ranges(&b(i, 0), &b(i, b.columns), &b(pivots[i] - 1, 0));
+    diagonal[i] = std::exchange(factors(i, i), 1);
+  }
+  triangular<T>().solve(factors, false, b);
+  for (Index i = 0; i < a.rows; ++i) factors(i, i) = diagonal[i];
+  triangular<T>().solve(factors, true, b);
 }
 
 template <class T>

@@ -8,7 +8,7 @@ namespace reel::linalg {
 
 template <class T>
 struct Lapack {
-  static void solve(Matrix<T> a, Matrix<T> b, Matrix<T> x);
+  static void solve(Matrix<T> a, Matrix<T> b);  // replaces B by inverse(A) B
   static void log_determinant(Matrix<T> a, T& sign, T& log_magnitude);
   static void qr(Matrix<T> a, Matrix<T> q, Matrix<T> r);
   static Index least_squares(Matrix<T> a, Matrix<T> b, T cutoff, Matrix<T> x);  // returns the rank

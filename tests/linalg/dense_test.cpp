@@ -31,6 +31,7 @@ TEST_CASE("Cholesky and the solves pass the op check, singly and in batches") {
                      cholesky_solve(factor, x[1]),
                      cholesky_inverse(x[0]),
                      solve(x[0], x[1]),
+                     inverse(x[0]),
                      determinant(x[0]),
                      solve_triangular(x[0], x[1], {.upper = true}),
                      solve_triangular(x[0], x[1], {.upper = true, .transposed = true})};
@@ -50,6 +51,7 @@ TEST_CASE("QR, least squares and the SVD pass the op check when tall, square and
                      values,
                      v,
                      least_squares(x[0], x[1]).solution,
+                     pseudo_inverse(x[0]),
                      singular_values(x[0]),
                      truncated_svd(x[0], 1).u};
     };
@@ -73,16 +75,20 @@ TEST_CASE("eigh and the parts of a matrix pass the op check") {
 
 TEST_CASE("factors multiply back to the matrix at every size, on every target") {
   on_every_target([] {
-    for (const Index n : {0, 1, 7, 11, 33, 100, 203}) {
+    for (const Index n : {0, 1, 7, 10, 11, 33, 100, 203}) {
       CAPTURE(n);
       const Tensor a = positive_definite({n, n});
       const Tensor factor = cholesky(a);
       CHECK(close(matmul(factor, transpose(factor)), a));
       CHECK(close(upper_triangle(factor, 1), 0));
       CHECK(close(matmul(a, cholesky_inverse(factor)), eye(n)));
+      const Tensor shuffled = gather(a, Rng(1).permutation(n));  // so that rows must be exchanged
+      CHECK(close(matmul(shuffled, inverse(shuffled)), eye(n)));
+      CHECK(close(pseudo_inverse(shuffled), inverse(shuffled)));
       for (const Index columns : {1, 3, 130}) {
         const Tensor b = noise({n, columns}, 5);
         CHECK(close(matmul(a, cholesky_solve(factor, b)), b));
+        CHECK(close(matmul(shuffled, solve(shuffled, b)), b));
         CHECK(close(matmul(transpose(factor), solve_triangular(transpose(factor), b, {true})), b));
       }
       const Tensor single = cast(a, DType::float32);
@@ -101,7 +107,9 @@ TEST_CASE("factors multiply back to the matrix at every size, on every target") 
 
 TEST_CASE("large factors have the same bits on any number of threads") {
   const Tensor a = positive_definite({300, 300});
-  const auto all = [&] { return cholesky_inverse(cholesky(a)) + cholesky_solve(cholesky(a), a); };
+  const auto all = [&] {
+    return inverse(a) + cholesky_inverse(cholesky(a)) + cholesky_solve(cholesky(a), a);
+  };
   Tensor serial;
   with_threads(1, [&] { serial = all(); });
   with_threads(3, [&] { CHECK(same_bits(all(), serial)); });
@@ -147,7 +155,8 @@ TEST_CASE("least squares finds the rank and the shortest solution, every time") 
     CHECK(close(solution, tensor({0, 1, 1, 1, 1})));
   }
   const auto deficient = [](const Tensors& x) {
-    return Tensors{least_squares(matmul(x[0], x[1]), x[2], 1e-5).solution};
+    const Tensor a = matmul(x[0], x[1]);
+    return Tensors{least_squares(a, x[2], 1e-5).solution, pseudo_inverse(a, 1e-5)};
   };
   CHECK(check_op(deficient, {noise({4, 2}), noise({2, 3}, 2), noise({4}, 3)}, {.order = 2}));
 }
@@ -171,6 +180,7 @@ TEST_CASE("bad input is a clear error") {
   for (const double bad : {double{NAN}, double{INFINITY}}) {
     const Tensor a = matrix({{1, 1, 1}, {1, 1, bad}, {1, 1, 1}});
     CHECK_THROWS_AS(svd(a), NumericalError);
+    CHECK(fails_with([&] { svd(pad(a, 0, 100, 0)); }, {"finite", "element 305"}));
     CHECK_THROWS_AS(eigh(a), NumericalError);
     CHECK_THROWS_AS(qr(a), NumericalError);
     CHECK_THROWS_AS(least_squares(eye(3), a), NumericalError);
@@ -182,5 +192,6 @@ TEST_CASE("bad input is a clear error") {
   CHECK(fails_with([] { solve(eye(2), ones({3})); }, {"solve", "[2, 2]", "[3]"}));
   CHECK(fails_with([] { cholesky(ones({2, 3})); }, {"square"}));
   CHECK(fails_with([] { truncated_svd(eye(2), 3); }, {"1 to 2"}));
+  CHECK(close(solve(1e307 * eye(30), full({30}, 1e307)), 1));  // only its sum is not finite
   CHECK(log_determinant(ones({2, 2})).item() == -INFINITY);
 }
