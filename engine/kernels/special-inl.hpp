@@ -13,6 +13,20 @@
 HWY_BEFORE_NAMESPACE();
 namespace reel::kernels::HWY_NAMESPACE {
 
+// Horner's rule in x^2 for the odd terms and for the even ones, which halves the wait for a result.
+// The constant term comes last, so the others' rounding hardly counts.
+template <class T, std::size_t Count>
+HWY_INLINE Vector<T> polynomial_of(Vector<T> x, const std::array<T, Count>& terms) {
+  const Vector<T> square = hn::Mul(x, x);
+  std::array<Vector<T>, 2> chains;
+  REEL_UNROLL
+  for (std::size_t k = Count - 1; k > 0; --k) {
+    chains[k % 2] =
+        k + 2 < Count ? hn::MulAdd(chains[k % 2], square, splat(terms[k])) : splat(terms[k]);
+  }
+  return hn::MulAdd(hn::MulAdd(chains[0], x, chains[1]), x, splat(terms[0]));
+}
+
 // For x >= 0, (1 + 2 x) exp(x^2) erfc x stays between 1 and 1.3, and is smooth in
 // t = (x - 4) / (x + 4) (Shepherd and Laframboise, 1981).
 template <class T>
@@ -25,7 +39,8 @@ HWY_INLINE Vector<T> erfc_of_size(Vector<T> size) {
       });
   const Vector<T> x = at_most(size, most);
   const Vector<T> t = hn::Div(hn::Sub(x, splat(T{4})), hn::Add(x, splat(T{4})));
-  const Vector<T> scaled = hn::Div(horner(t, terms), hn::MulAdd(x, splat(T{2}), splat(T{1})));
+  const Vector<T> scaled =
+      hn::Div(polynomial_of(t, terms), hn::MulAdd(x, splat(T{2}), splat(T{1})));
 
   // The first half of x's digits has an exact square.
   constexpr int half = mantissa_bits<T> / 2 + 1;
@@ -48,7 +63,7 @@ HWY_INLINE Vector<T> erf_of(Vector<T> x) {
   static const auto terms = interpolant<T, is_single<T> ? 7 : 13>(
       0, 1, [](long double square) { return std::erf(std::sqrt(square)) / std::sqrt(square); });
   const Vector<T> size = hn::Abs(x);
-  const Vector<T> near = hn::Mul(x, horner(hn::Mul(x, x), terms));
+  const Vector<T> near = hn::Mul(x, polynomial_of(hn::Mul(x, x), terms));
   const auto is_near = hn::Lt(size, splat(T{1}));
   if (hn::AllTrue(Tag<T>(), is_near)) return near;
   const Vector<T> far = hn::Sub(splat(T{1}), erfc_of_size<T>(at_most(size, T{6})));
@@ -67,7 +82,8 @@ HWY_INLINE Vector<T> erfinv_from(Vector<T> x, Vector<T> gap, Vector<T> given,
         return Slow<long double>::erfinv(at) / at;
       });
   const Vector<T> offset = hn::Sub(splat(-middle), Logarithm<T>(gap).value());
-  return or_else<T>(hn::Gt(gap, splat(T{1} / 512)), hn::Mul(x, horner(offset, terms)), given, slow);
+  return or_else<T>(hn::Gt(gap, splat(T{1} / 512)), hn::Mul(x, polynomial_of(offset, terms)), given,
+                    slow);
 }
 
 template <class T>
@@ -122,8 +138,8 @@ HWY_INLINE Vector<T> lgamma_of(Vector<T> x) {
     factors = hn::IfThenElse(hn::Gt(n, at), hn::Mul(factors, hn::Add(z, at)), factors);
   }
   const Vector<T> log = Logarithm<T>(hn::IfThenElse(is_far, x, factors)).value();
-  const Vector<T> near =
-      hn::MulAdd(z, horner(z, terms), hn::IfThenElse(is_raised, hn::Sub(splat(T{0}), log), log));
+  const Vector<T> near = hn::MulAdd(z, polynomial_of(z, terms),
+                                    hn::IfThenElse(is_raised, hn::Sub(splat(T{0}), log), log));
 
   // (x - 1/2) (log x - 1) + (log 2 pi - 1) / 2 + ...
   const Vector<T> inverse = hn::Div(one, x);
@@ -161,7 +177,8 @@ HWY_INLINE Vector<T> digamma_of(Vector<T> x) {
   constexpr auto first = static_cast<T>(root);
   const Vector<T> from_root =
       hn::Sub(hn::Sub(z, splat(first)), splat(static_cast<T>(root - first + root_low)));
-  const Vector<T> near = hn::MulAdd(from_root, horner(hn::Sub(z, splat(T{0.5})), terms), fraction);
+  const Vector<T> near =
+      hn::MulAdd(from_root, polynomial_of(hn::Sub(z, splat(T{0.5})), terms), fraction);
 
   // log x - 1 / 2x - ...
   const Vector<T> u = hn::Mul(fraction, fraction);

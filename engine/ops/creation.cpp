@@ -2,6 +2,7 @@
 #include <numeric>
 #include <reel/engine/error.hpp>
 #include <reel/engine/kernels/copy.hpp>
+#include <reel/engine/kernels/threads.hpp>
 #include <reel/engine/ops/comparison.hpp>
 #include <reel/engine/ops/creation.hpp>
 #include <reel/engine/ops/views.hpp>
@@ -69,7 +70,9 @@ Tensor ones_like(const Tensor& x) { return ones(x.shape(), x.dtype()); }
 
 Tensor arange(Index count, DType dtype) {
   const auto fill = [&](const View& view) {
-    std::iota(view.as<Index>(), view.as<Index>() + count, Index{0});
+    kernels::parallel_ranges(count, 1, [numbers = view.as<Index>()](Index begin, Index end) {
+      std::iota(numbers + begin, numbers + end, begin);
+    });
   };
   return cast(Tensor::filled({DType::int64, {count}}, fill), dtype);
 }
@@ -77,9 +80,11 @@ Tensor arange(Index count, DType dtype) {
 Tensor linspace(double first, double last, Index count, DType dtype) {
   const auto intervals = static_cast<double>(std::max<Index>(count - 1, 1));
   const auto fill = [&](const View& view) {
-    for (Index i = 0; i < count; ++i) {
-      view.as<double>()[i] = std::lerp(first, last, static_cast<double>(i) / intervals);
-    }
+    kernels::parallel_ranges(count, 4, [=, numbers = view.as<double>()](Index begin, Index end) {
+      for (Index i = begin; i < end; ++i) {
+        numbers[i] = std::lerp(first, last, static_cast<double>(i) / intervals);
+      }
+    });
   };
   return cast(Tensor::filled({DType::float64, {count}}, fill), dtype);
 }

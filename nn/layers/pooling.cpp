@@ -98,7 +98,7 @@ Tensor upsample(const Tensor& x, const PerAxis& factor, Interpolation interpolat
   const Shape factors = factor.resolve("upsample", "factor", sliding_axes("upsample", x), 1);
   Tensor result = as_floats(x);
   Shape lengths = lengths_of(x);
-  for (int axis = 0; axis < factors.rank(); ++axis) {
+  for (int axis = factors.rank() - 1; axis >= 0; --axis) {  // the largest step gathers long rows
     lengths[axis] *= factors[axis];
     if (interpolation == Interpolation::linear)
       result = interpolate_along(result, axis + 1, factors[axis]);
