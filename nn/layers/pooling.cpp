@@ -1,7 +1,10 @@
 #include <reel/engine/error.hpp>
+#include <reel/engine/kernels/interpolation.hpp>
+#include <reel/engine/kernels/never_throws.hpp>
 #include <reel/engine/kernels/pooling.hpp>
 #include <reel/engine/ops.hpp>
 #include <reel/engine/ops/floats.hpp>
+#include <reel/engine/ops/view_rules.hpp>
 #include <reel/nn/layers/pooling.hpp>
 #include <reel/nn/layers/sliding_op.hpp>
 
@@ -68,15 +71,36 @@ Tensor pool(std::string_view operation, const Tensor& x, const PerAxis& size,
   return Kind == Pooling::max ? pooled : pooled / window.size.elements();
 }
 
-// New pixel i has its centre at (i + 1/2) / factor - 1/2, counted in old pixels.
-Tensor interpolate_along(const Tensor& x, int axis, Index factor) {
-  const Index last = x.shape(axis) - 1;
-  const Tensor centres = clamp((arange((last + 1) * factor) + 0.5) / factor - 0.5, 0, last);
-  const Tensor below = cast(centres, DType::int64);
-  const Shape line = Shape::filled(x.rank(), 1).with(axis, centres.size());
-  const Tensor share = reshape(cast(centres - below, x.dtype()), line);
-  return (1 - share) * gather(x, below, axis) + share * gather(x, minimum(below + 1, last), axis);
-}
+// A linear map along one axis, or its transpose. Each is the other's backward rule.
+template <bool Transposed>
+struct Interpolate final : Op, kernels::NeverThrows {
+  Interpolate(int along, Index times) : axis(along), factor(times) {}
+  int axis;
+  Index factor;
+
+  std::string_view name() const override {
+    return Transposed ? "interpolate_transposed" : "interpolate";
+  }
+  std::optional<std::string> settings() const override {
+    return fmt::format("axis {} by {}", axis, factor);
+  }
+  Types shape_rule(const Tensors& inputs) const override {
+    const Index length = inputs[0].shape(axis);
+    return {{inputs[0].dtype(),
+             inputs[0].shape().with(axis, Transposed ? length / factor : length * factor)}};
+  }
+  void run(Views inputs, Views outputs) const override {
+    kernels::interpolate_along(axis, Transposed, Transposed ? outputs[0] : inputs[0],
+                               Transposed ? inputs[0] : outputs[0]);
+  }
+  Tensors backward(const Backward& step) const override {
+    return {call_one(std::make_shared<Interpolate<!Transposed>>(axis, factor), step.gradient())};
+  }
+  Splits splits(const Types& inputs, const Types& outputs) const override {
+    return splits_except(axis, inputs, outputs);
+  }
+  Masking masking() const override { return Masking::moves; }
+};
 
 }  // namespace
 
@@ -98,10 +122,10 @@ Tensor upsample(const Tensor& x, const PerAxis& factor, Interpolation interpolat
   const Shape factors = factor.resolve("upsample", "factor", sliding_axes("upsample", x), 1);
   Tensor result = as_floats(x);
   Shape lengths = lengths_of(x);
-  for (int axis = factors.rank() - 1; axis >= 0; --axis) {  // the largest step gathers long rows
+  for (int axis = factors.rank() - 1; axis >= 0; --axis) {  // the largest step has long rows
     lengths[axis] *= factors[axis];
     if (interpolation == Interpolation::linear)
-      result = interpolate_along(result, axis + 1, factors[axis]);
+      result = call_one(std::make_shared<Interpolate<false>>(axis + 1, factors[axis]), result);
   }
   if (interpolation == Interpolation::linear) return result;
   const Sliding window = resolve("upsample", factors, {.stride = factors});

@@ -167,6 +167,8 @@ TEST_CASE("upsampling repeats or interpolates") {
   const Tensor x = reshape(tensor({0, 4}), {1, 2, 1});
   CHECK(close(flatten(nn::upsample(x, 2)), tensor({0, 0, 4, 4})));
   CHECK(close(flatten(nn::upsample(x, 2, nn::Interpolation::linear)), tensor({0, 1, 3, 4})));
+  CHECK(close(flatten(nn::upsample(3 * x, 3, nn::Interpolation::linear)),
+              tensor({0, 0, 4, 8, 12, 12})));
 }
 
 TEST_CASE("convolution and pooling take an empty batch, and name what is wrong with a shape") {
