@@ -1,5 +1,6 @@
 #include <reel/engine/error.hpp>
 #include <reel/engine/ops.hpp>
+#include <reel/engine/random/rng.hpp>
 #include <reel/linalg/spectral.hpp>
 #include <reel/prob/latent/kernel_pca.hpp>
 #include <reel/prob/regression/checks.hpp>
@@ -26,6 +27,20 @@ Tensor centred(const Tensor& kernel, const Tensor& means) {
   return kernel - mean(kernel, 1, Keep::axes) - (means - mean(means));
 }
 
+// A kernel's eigenvalues usually fall so fast that a few products find the leading ones, in rows^2
+// time. The answer is kept only if each pair satisfies K v = value v.
+linalg::Eigenpairs leading_pairs(const Tensor& kernel, Index count) {
+  constexpr Index spare = 30;
+  for (const Index iterations : {4, 16}) {
+    if (iterations * (count + spare) > kernel.shape(0) / 2) break;  // no cheaper than all of them
+    Rng rng(0);
+    const auto [u, values, v] = linalg::randomized_svd(kernel, count, rng, {spare, iterations});
+    if (all(norm(matmul(kernel, v) - v * values, 0) < 1e-9 * values).item() != 0)
+      return {values, v};
+  }
+  return linalg::truncated_eigh(kernel, count);
+}
+
 }  // namespace
 
 KernelPcaModel fit(const KernelPca& method, const Tensor& x) {
@@ -43,7 +58,7 @@ KernelPcaModel fit(const KernelPca& method, const Tensor& x) {
   const Tensor kernel = kernel_with(model, "kernel PCA", model.rows);
   model.kernel_means = mean(kernel, 0);
   const auto [values, vectors] =
-      linalg::truncated_eigh(centred(kernel, model.kernel_means), method.components);
+      leading_pairs(centred(kernel, model.kernel_means), method.components);
   // Dividing by sqrt(value) gives the axes length 1. An axis made of rounding is left at zero.
   model.weights = where(values > 1e-14 * static_cast<double>(rows), vectors / sqrt(values), 0.0);
   model.variances = relu(values) / (rows - 1);

@@ -74,6 +74,14 @@ TEST_CASE("kernel PCA with a long length is PCA, and with a short one separates 
   CHECK(model.anomaly_score(matrix({{0, 9}})).item() > max(model.anomaly_score(3 * ring)).item());
 }
 
+TEST_CASE("kernel PCA finds the same few axes alone as among all, however slowly the values fall") {
+  const Tensor x = Rng(1).normal({300, 3});
+  for (const double length : {3.0, 0.2}) {
+    const KernelPcaModel few = fit(KernelPca{2, length}, x), many = fit(KernelPca{100, length}, x);
+    CHECK(close(few.transform(x), slice(many.transform(x), 1, 0, 2), 1e-8));
+  }
+}
+
 TEST_CASE("probabilistic PCA: EM reaches the closed form, whose density and samples are normal") {
   const Tensor x = walks(300, 6) * 100 + 7;
   for (const bool standardize : {false, true}) {
