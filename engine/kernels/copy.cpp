@@ -25,7 +25,14 @@ void copy_elements(Patch patch, const T* from, T* to) {
   for (Index line = 0; line < patch.lines; ++line) {
     const T* source = from + line * patch.from_line_step;
     T* target = to + line * patch.to_line_step;
-    for (Index i = 0; i < patch.width; ++i) target[i * patch.to_step] = source[i * patch.from_step];
+    Index i = 0;
+    for (; i + 4 <= patch.width;
+         i += 4, source += 4 * patch.from_step, target += 4 * patch.to_step) {
+      REEL_UNROLL
+      for (int k = 0; k < 4; ++k) target[k * patch.to_step] = source[k * patch.from_step];
+    }
+    for (Index k = 0; i + k < patch.width; ++k)
+      target[k * patch.to_step] = source[k * patch.from_step];
   }
 }
 

@@ -47,6 +47,28 @@ const Network& network_for(Index length) {
   return networks[length];
 }
 
+// Moves the chosen lanes to the front. Below 16 lanes Highway's Compress uses a table too, but g++
+// copies that one to the stack at every call.
+template <class Key>
+HWY_INLINE Vector<Key> compress(Vector<Key> keys, hn::Mask<Tag<Key>> chosen) {
+  if constexpr (lanes<Key> > 8) {
+    return hn::Compress(keys, chosen);
+  } else {
+    alignas(cache_line) static constexpr auto orders = [] {
+      std::array<std::array<Key, lanes<Key>>, 1 << lanes<Key>> table{};
+      for (std::size_t bits = 0; bits < table.size(); ++bits) {
+        for (int lane = 0, count = 0; lane < lanes<Key>; ++lane) {
+          if ((bits >> lane & 1) != 0) table[bits][count++] = lane;
+        }
+      }
+      return table;
+    }();
+    std::array<std::uint8_t, 8> bits{};
+    hn::StoreMaskBits(Tag<Key>(), chosen, bits.data());
+    return hn::TableLookupLanes(keys, hn::SetTableIndices(Tag<Key>(), orders[bits[0]].data()));
+  }
+}
+
 // Runs that were added are sorted by the time that `finish` returns.
 template <class Key>
 class Sorter {
@@ -115,8 +137,8 @@ class Sorter {
     for (; i + lanes<Key> <= count; i += lanes<Key>) {
       const Vector<Key> part = load(keys + i);
       const auto is_below = hn::Lt(part, splat(pivot));
-      store(hn::Compress(part, is_below), keys + below);
-      store(hn::Compress(part, hn::Not(is_below)), spare + i - below);
+      store(compress<Key>(part, is_below), keys + below);
+      store(compress<Key>(part, hn::Not(is_below)), spare + i - below);
       below += static_cast<Index>(hn::CountTrue(Tag<Key>(), is_below));
     }
     for (; i < count; ++i) {
