@@ -50,6 +50,13 @@ reel_add_tests(formats reel::reel reel_report nlohmann_json::nlohmann_json)
 target_sources(reel-test-formats PRIVATE apps/program.cpp)
 add_dependencies(reel-test-formats reel)
 
+include(docs/extract.cmake)
+reel_extract_examples(${CMAKE_CURRENT_BINARY_DIR}/examples)
+reel_add_tests(docs reel_apps nlohmann_json::nlohmann_json)
+target_sources(reel-test-docs PRIVATE apps/program.cpp)
+target_include_directories(reel-test-docs PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/examples)
+add_dependencies(reel-test-docs reel)
+
 # Using Reel from another project.
 set(check bash ${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh)
 if(REEL_INSTALL AND PROJECT_IS_TOP_LEVEL)
