@@ -21,11 +21,18 @@ void loop(Index count, void* output, const void* const* inputs) {
     store(Function::template of<T>(load(a + i), load(b + i)), result + i);
   }
   if (const Index rest = count - i; rest > 0) {
-    // Spare lanes repeat a number, since a 0 would send some functions on their slow way.
+    // Spare lanes repeat a number, since a 0 would send some functions on their slow way. A
+    // single number avoids masked loads and stores, which wait for their neighbours to finish.
     const auto last = [&](const T* x) HWY_ATTR {
+      if (rest == 1) return splat(x[i]);
       return hn::IfThenElse(hn::FirstN(Tag<T>(), rest), load_first(x + i, rest), splat(x[i]));
     };
-    store_first(Function::template of<T>(last(a), last(b)), result + i, rest);
+    const Vector<T> values = Function::template of<T>(last(a), last(b));
+    if (rest == 1) {
+      result[i] = hn::GetLane(values);
+    } else {
+      store_first(values, result + i, rest);
+    }
   }
 }
 
