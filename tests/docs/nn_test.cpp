@@ -94,6 +94,11 @@ TEST_CASE_FIXTURE(Reader, "training.md") {
 
 TEST_CASE_FIXTURE(Reader, "files.md: models") {
   using Layer = nn::Linear;
+  Rng rng(1);
+  const struct {
+    std::vector<Layer> layers;
+    std::vector<std::string> labels;
+  } model{{Layer(4, 2, rng)}, {"setosa", "virginica"}};
 #include <files-2.inc>
   CHECK(metadata.at("data") == "iris");
   CHECK(copy.labels == model.labels);

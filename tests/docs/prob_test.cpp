@@ -10,11 +10,11 @@
 
 // These register a demo and a command, in this program only.
 #include <extending-1.inc>
-namespace reel::app {
+namespace reel::app::second_file {
 namespace {
 #include <extending-2.inc>
 }  // namespace
-}  // namespace reel::app
+}  // namespace reel::app::second_file
 
 namespace reel::testing {
 namespace {
@@ -162,7 +162,7 @@ TEST_CASE_FIXTURE(Reader, "extending.md") {
   const auto entry = [](const std::string& name) {
     return *std::ranges::find(app::commands(), name, &app::CommandEntry::name);
   };
-  auto& command = dynamic_cast<app::Mean&>(*entry("mean").command);
+  auto& command = dynamic_cast<app::second_file::Mean&>(*entry("mean").command);
   command.data = folder.write("cars.csv", cars);
   command.column = "fuel";
   CHECK(app::execute(entry("mean"), {.json = true, .no_report = true}) == 0);
