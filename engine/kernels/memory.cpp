@@ -41,6 +41,25 @@ struct FreeLists {
 };
 constinit thread_local FreeLists lists{};
 
+void free_first(SizeClass size) {
+  void* block = lists.heads[size.index];
+  lists.heads[size.index] = *static_cast<void**>(block);
+  lists.room += size.bytes;
+  ::operator delete(block, alignment(size.bytes));
+}
+
+// Large blocks of other sizes give way, or a program's earlier work would fill the lists for good.
+[[gnu::noinline]] bool make_room(SizeClass wanted) {
+  for (std::size_t bytes = largest_kept / 256; bytes <= largest_kept;
+       bytes = size_class(bytes).bytes + 1) {
+    const SizeClass size = size_class(bytes);
+    while (size.index != wanted.index && lists.heads[size.index] && lists.room < wanted.bytes) {
+      free_first(size);
+    }
+  }
+  return lists.room >= wanted.bytes;
+}
+
 struct Drain {
   Drain() { lists.room = kept_limit; }
   Drain(const Drain&) = delete;
@@ -48,10 +67,7 @@ struct Drain {
   ~Drain() {
     for (std::size_t bytes = 1; bytes <= largest_kept; bytes = size_class(bytes).bytes + 1) {
       const SizeClass size = size_class(bytes);
-      while (void* block = lists.heads[size.index]) {
-        lists.heads[size.index] = *static_cast<void**>(block);
-        ::operator delete(block, alignment(size.bytes));
-      }
+      while (lists.heads[size.index]) free_first(size);
     }
     lists.room = 0;
   }
@@ -78,7 +94,7 @@ void* allocate(std::size_t bytes) {
 
 void release(void* block, std::size_t bytes) noexcept {
   const SizeClass size = size_class(bytes);
-  if (bytes > largest_kept || size.bytes > lists.room) {
+  if (bytes > largest_kept || (size.bytes > lists.room && !make_room(size))) {
     ::operator delete(block, alignment(size.bytes));
     return;
   }
