@@ -50,20 +50,20 @@ namespace reel::kernels::HWY_NAMESPACE::sleef {
   }
 #endif
 // NOLINTEND(bugprone-macro-parentheses)
-#define REEL_SLEEF(ARITY, name, ulp)                                \
-  REEL_SLEEF_##ARITY##_OF(float, REEL_SLEEF_FLOAT(name, ulp), name) \
-      REEL_SLEEF_##ARITY##_OF(double, REEL_SLEEF_DOUBLE(name, ulp), name)
+#define REEL_SLEEF(ARITY, name, float_ulp, double_ulp)                    \
+  REEL_SLEEF_##ARITY##_OF(float, REEL_SLEEF_FLOAT(name, float_ulp), name) \
+      REEL_SLEEF_##ARITY##_OF(double, REEL_SLEEF_DOUBLE(name, double_ulp), name)
 
-REEL_SLEEF(UNARY, exp, u10)
-REEL_SLEEF(UNARY, log, u10)
-REEL_SLEEF(UNARY, sin, u10)
-REEL_SLEEF(UNARY, cos, u10)
-REEL_SLEEF(UNARY, tan, u35)
-REEL_SLEEF(UNARY, asin, u35)
-REEL_SLEEF(UNARY, acos, u35)
-REEL_SLEEF(UNARY, atan, u35)
-REEL_SLEEF(BINARY, pow, u10)
-REEL_SLEEF(BINARY, atan2, u35)
+REEL_SLEEF(UNARY, exp, u10, u10)
+REEL_SLEEF(UNARY, log, u10, u10)
+REEL_SLEEF(UNARY, sin, u35, u10)
+REEL_SLEEF(UNARY, cos, u35, u10)
+REEL_SLEEF(UNARY, tan, u35, u35)
+REEL_SLEEF(UNARY, asin, u35, u35)
+REEL_SLEEF(UNARY, acos, u35, u35)
+REEL_SLEEF(UNARY, atan, u35, u35)
+REEL_SLEEF(BINARY, pow, u10, u10)
+REEL_SLEEF(BINARY, atan2, u35, u35)
 
 }  // namespace reel::kernels::HWY_NAMESPACE::sleef
 HWY_AFTER_NAMESPACE();
