@@ -113,12 +113,12 @@ def report(rows: list[Comparison], below: float) -> None:
     families = defaultdict(list)
     for row in rows:
         families[row.family].append(row)
-    print(f"\n{'family':<14} {'cases':>6} {'eager wins':>11} {'or compiled':>12} {'mean ratio':>11}")
+    print(f"\n{'family':<14} {'cases':>6} {'wins':>6} {'or compiled':>12} {'mean ratio':>11}")
     for name, members in {**families, "all": rows}.items():
         wins = sum(row.ratio >= 1 for row in members)
         either = sum(row.ratio >= 1 or row.compiled <= row.peer_time for row in members)
         mean = math.exp(sum(math.log(row.ratio) for row in members) / len(members))
-        print(f"{name:<14} {len(members):6} {wins:11} {either:12} {mean:11.2f}")
+        print(f"{name:<14} {len(members):6} {wins:6} {either:12} {mean:11.2f}")
 
 
 def main() -> int:
@@ -126,7 +126,7 @@ def main() -> int:
     parser.add_argument("timings", type=Path, help="the output of reel-bench ops --json")
     parser.add_argument("--threads", type=int, default=torch.get_num_threads())
     parser.add_argument("--below", type=float, default=1, help="list ratios below this (default 1)")
-    parser.add_argument("--cache", type=Path, help="keep the peers' times here, and reuse them")
+    parser.add_argument("--cache", type=Path, help="keep the peers' times in this file for reuse")
     options = parser.parse_args()
     lines = [json.loads(text) for text in options.timings.read_text().splitlines()]
     if not lines:

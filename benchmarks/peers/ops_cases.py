@@ -1,8 +1,10 @@
 """The operands and cases of benchmarks/ops, for NumPy with SciPy and scikit-learn, and PyTorch."""
 
 import operator
+import sys
 from collections.abc import Callable
 from functools import lru_cache, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,19 +13,14 @@ import torch.nn.functional as F
 from scipy import fft, signal, special
 from sklearn import cluster, decomposition, gaussian_process, linear_model, mixture
 
+sys.path.append(str(Path(__file__).with_name("programs")))
+from generator import choices, uniform  # noqa: E402
+
 Cases = dict[str, Callable[..., Any]]
 Shape = tuple[int, ...]
 
 # These start or search differently in each library, so their results differ.
 UNCHECKED = {"mixture", "gaussian_process", "ridge_search", "bayesian_linear"}
-
-
-def uniform(stream: int, shape: Shape) -> Any:
-    """From -1 to 1, by splitmix64."""
-    z = (np.arange(1, np.prod(shape) + 1, dtype=np.uint64) + (stream << 32)) * 0x9E3779B97F4A7C15
-    z = (z ^ (z >> 30)) * 0xBF58476D1CE4E5B9
-    z = (z ^ (z >> 27)) * 0x94D049BB133111EB
-    return ((z >> 40) * 2.0**-23 - 1).reshape(shape)
 
 
 @lru_cache(maxsize=16)
@@ -32,10 +29,7 @@ def operand(name: str, stream: int, shape: Shape, dtype: str) -> Any:
     scale = width**-0.5
 
     def draw(*own: int) -> Any:
-        return uniform(stream, own or shape).astype(dtype)
-
-    def choices(own: Shape, bound: int) -> Any:
-        return ((uniform(stream, own) + 1) / 2 * bound).astype(np.int64)
+        return uniform(stream, *(own or shape)).astype(dtype)
 
     makers: Cases = {
         "x": draw,
@@ -52,9 +46,9 @@ def operand(name: str, stream: int, shape: Shape, dtype: str) -> Any:
         "weight": lambda: scale * draw(width, width),
         "taps": lambda: scale * draw(5, width, width),
         "kernel": lambda: scale * draw(3, 3, width, width),
-        "order": lambda: choices((rows,), rows),
-        "labels": lambda: choices((rows,), width),
-        "picks": lambda: choices(shape, width),
+        "order": lambda: choices(stream, rows, rows),
+        "labels": lambda: choices(stream, rows, width),
+        "picks": lambda: choices(stream, rows * width, width).reshape(shape),
         "seed": lambda: np.array([stream]),
         "general": lambda: scale * draw() + 2 * np.eye(width, dtype=dtype),
         "definite": lambda: makers["general"]() @ makers["general"]().mT,
@@ -62,7 +56,7 @@ def operand(name: str, stream: int, shape: Shape, dtype: str) -> Any:
         "sides": lambda: draw(rows, width, 3),
         "tall": lambda: draw(rows, 3 * width, width),
         "tall_sides": lambda: draw(rows, 3 * width, 3),
-        "target": lambda: uniform(1, shape).astype(dtype) @ draw(width) + draw(rows),
+        "target": lambda: uniform(1, *shape).astype(dtype) @ draw(width) + draw(rows),
         "classes": lambda: (makers["target"]() > 0).astype(np.int64),
     }
     return makers[name]()
@@ -193,7 +187,8 @@ def planes(images: Any) -> Any:
 
 
 TORCH: Cases = common_cases(torch) | {
-    **{name: getattr(torch, name) for name in "relu sigmoid erf erfc erfinv lgamma digamma".split()},
+    **{name: getattr(torch, name)
+       for name in "relu sigmoid erf erfc erfinv lgamma digamma".split()},
     "softplus": F.softplus,
     "normal_cdf": torch.special.ndtr,
     "normal_quantile": torch.special.ndtri,
