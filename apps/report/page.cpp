@@ -39,7 +39,8 @@ figcaption, footer, .details { color: #57606a; font-size: .82rem }
 .details { margin-top: .5rem }
 footer { margin-top: 2.5rem; padding-top: .75rem; border-top: 1px solid #d0d7de }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; margin-bottom: .25rem }
-th, td { padding: .25rem .8rem; text-align: left; border-bottom: 1px solid #eaeef2 }
+table:has(th:nth-child(9)) { font-size: .82rem }
+th, td { padding: .25rem .8em; text-align: left; border-bottom: 1px solid #eaeef2 }
 th { background: #f6f8fa; border-color: #d0d7de; font-weight: 600 }
 .number { text-align: right }
 .grid { display: grid; grid-template-columns: repeat(var(--columns), minmax(0, 1fr)); gap: .75rem;
