@@ -5,6 +5,7 @@
 #include <reel/engine/compile/builder.hpp>
 #include <reel/engine/compile/passes.hpp>
 #include <reel/engine/ops/arithmetic_rules.hpp>
+#include <reel/engine/ops/creation.hpp>
 #include <reel/engine/ops/view_rules.hpp>
 #include <utility>
 
@@ -97,7 +98,8 @@ class Simplifier {
     return {};
   }
 
-  // If every row of the inputs is the same, so is every row of the result: compute just one.
+  // If every row of the inputs is the same, so is every row of the result: compute just one. A sum
+  // over such rows is a multiple of it.
   Ids shrink_broadcasts(const Step& step, const Types& types) {
     if (std::ranges::all_of(step.inputs, [&](int input) { return core_of(input) == input; }))
       return {};
@@ -110,26 +112,33 @@ class Simplifier {
       return {view_as<Broadcast>(emit(step.op, cores, {small})[0], types[0].shape)};
     }
     for (const Split& split : step.op->splits(graph_.types(step.inputs), types)) {
-      if (rows_repeat(step, types, split)) return emit_one_row(step, types, split);
+      if (const Index rows = repeated_rows(step, types, split); rows > 1)
+        return emit_one_row(step, types, split, rows);
     }
     return {};
   }
 
-  bool rows_repeat(const Step& step, const Types& types, const Split& split) const {
-    if (std::ranges::count(split.outputs, Split::summed) > 0) return false;
-    const Index rows = types[0].shape[split.outputs[0]];
-    bool repeat = rows > 1;
-    for (std::size_t i = 0; i < types.size(); ++i)
-      repeat &= types[i].shape[split.outputs[i]] == rows;
+  // How many rows the split cuts, if they are all the same; otherwise 0.
+  Index repeated_rows(const Step& step, const Types& types, const Split& split) const {
+    Index rows = -1;
+    const auto count = [&](Index length) { rows = rows < 0 || rows == length ? length : 0; };
+    for (std::size_t i = 0; i < types.size(); ++i) {
+      if (split.outputs[i] != Split::summed) {
+        count(types[i].shape[split.outputs[i]]);
+      } else if (!is_floating(types[i].dtype)) {
+        return 0;
+      }
+    }
     for (std::size_t i = 0; i < step.inputs.size(); ++i) {
       const int axis = split.inputs[i];
-      repeat &= axis == Split::whole || (graph_.shape(step.inputs[i])[axis] == rows &&
-                                         graph_.shape(core_of(step.inputs[i]))[axis] == 1);
+      if (axis == Split::whole) continue;
+      if (graph_.shape(core_of(step.inputs[i]))[axis] != 1) return 0;
+      count(graph_.shape(step.inputs[i])[axis]);
     }
-    return repeat;
+    return rows;
   }
 
-  Ids emit_one_row(const Step& step, const Types& types, const Split& split) {
+  Ids emit_one_row(const Step& step, const Types& types, const Split& split, Index rows) {
     Ids inputs = step.inputs;
     for (std::size_t i = 0; i < inputs.size(); ++i) {
       if (split.inputs[i] == Split::whole) continue;
@@ -137,11 +146,18 @@ class Simplifier {
           view_as<Broadcast>(core_of(inputs[i]), graph_.shape(inputs[i]).with(split.inputs[i], 1));
     }
     Types small = types;
-    for (std::size_t i = 0; i < small.size(); ++i) small[i].shape[split.outputs[i]] = 1;
+    for (std::size_t i = 0; i < small.size(); ++i) {
+      if (split.outputs[i] != Split::summed) small[i].shape[split.outputs[i]] = 1;
+    }
     Ids outputs = step.as<Reshape>() ? Ids{view_as<Reshape>(inputs[0], small[0].shape)}
                                      : emit(step.op, inputs, small);
-    for (std::size_t i = 0; i < small.size(); ++i)
+    for (std::size_t i = 0; i < small.size(); ++i) {
+      if (split.outputs[i] == Split::summed) {
+        const int count = builder_.constant(scalar(static_cast<double>(rows), types[i].dtype));
+        outputs[i] = emit(the_op<Elementwise<Multiply>>(), {outputs[i], count}, {types[i]})[0];
+      }
       outputs[i] = view_as<Broadcast>(outputs[i], types[i].shape);
+    }
     return outputs;
   }
 

@@ -55,6 +55,11 @@ TEST_CASE("products that share a side are factored, unless something else reads 
   CHECK(products_in(read_twice, x, sin(x), cos(x)) == 2);
 }
 
+TEST_CASE("a sum over repeated rows is a multiple of one row") {
+  const auto total = [](In x) { return sum(broadcast_to(x, {1000000000, 1000, 3}), {0, 1}); };
+  CHECK(close(compile(total)(tensor({1.0, 2.0, 3.0})), tensor({1e12, 2e12, 3e12})));
+}
+
 TEST_CASE("the linear terms of a PDE share one chain of products") {
   for (const Index space : {1, 3}) {
     const auto products = [&](Index hidden_layers) {
