@@ -15,7 +15,7 @@ namespace {
 
 using nlohmann::json;
 
-constexpr Index most_mib = 100;
+constexpr Index most_mib = 64;  // parsed, it may take 30 times as much
 constexpr std::size_t most_fields = 10'000;
 constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 

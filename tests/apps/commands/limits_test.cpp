@@ -77,7 +77,7 @@ TEST_CASE_FIXTURE(Limits, "a model file past its limits") {
 
 TEST_CASE_FIXTURE(Limits, "JSON data past its limits") {
   const Words sample{"sample", model, "--data", "FILE"};
-  CHECK(refuses(sample, "{", "100 MiB", huge));
+  CHECK(refuses(sample, "{", "64 MiB", huge));
   CHECK(refuses(sample, "{\"y\": " + repeated("[", 100'000), "lists nest"));
   CHECK(refuses(sample, "{\"y\": [" + repeated("{},", 100'000), "an object cannot"));
   CHECK(refuses(sample, "{" + repeated("\"a@\": 1,", 10'001), "10000 names"));
