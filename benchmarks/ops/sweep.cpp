@@ -29,13 +29,13 @@ const std::vector<Family>& families() {
   return all;
 }
 
-// After a first call, the fastest of four blocks of about 0.3 ms, since other programs can only add
-// time. Slow calls stop sooner, once they have had 10 ms.
+// After a first call, the fastest of five blocks of about 0.3 ms, since other programs can only add
+// time. Slow calls stop sooner, once they have had two turns and 10 ms.
 double microseconds_for(const std::function<void()>& call) {
   call();
   double best = seconds_for(call);
   double spent = best;
-  for (int block = 0; block < 4 && spent < 0.01 && !quick; ++block) {
+  for (int block = 0; block < 4 && (block == 0 || spent < 0.01) && !quick; ++block) {
     const auto calls = static_cast<Index>(3e-4 / best) + 1;
     const double seconds = seconds_for([&] {
       for (Index i = 0; i < calls; ++i) call();

@@ -44,14 +44,14 @@ class Comparison(NamedTuple):
 def microseconds_for(call: Callable[[], object]) -> float:
     """The stopwatch of benchmarks/ops/sweep.cpp, for something that has been called once."""
     best, spent, calls = math.inf, 0.0, 1
-    for _ in range(5):
+    for block in range(5):
         start = time.perf_counter()
         for _ in range(calls):
             call()
         seconds = time.perf_counter() - start
         best, spent = min(best, seconds / calls), spent + seconds
         calls = int(3e-4 / best) + 1
-        if spent >= 0.01:
+        if block > 0 and spent >= 0.01:
             break
     return 1e6 * best
 
