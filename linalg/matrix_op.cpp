@@ -9,27 +9,35 @@
 namespace reel::linalg {
 namespace {
 
-// A sum is finite only if its terms are, and the vector kernel finds it at the speed of memory.
+// The position of the first NaN or infinity, or `count`. A sum is finite only if its terms are, and
+// the vector kernel finds it at the speed of memory.
 template <class T>
-void require_finite(std::string_view operation, T* data, Index count) {
+Index count_finite(T* data, Index count) {
   if (count > 128) {
     T total = 0;
     kernels::Reduction(kernels::Reducer::sum, dense_view({dtype_of<T>, {count}}, data),
                        dense_view({dtype_of<T>, {1}}, &total))
         .run(data, &total);
-    if (std::isfinite(total)) return;
+    if (std::isfinite(total)) return count;
   }
-  const T* bad = std::find_if_not(data, data + count, [](T x) { return std::isfinite(x); });
-  if (bad == data + count) return;
-  fail<NumericalError>(operation, "needs finite numbers, got {} at element {}.", *bad, bad - data);
+  return std::find_if_not(data, data + count, [](T x) { return std::isfinite(x); }) - data;
+}
+
+Index count_finite(const View& view) {
+  const Index count = view.shape.elements();
+  if (view.dtype == DType::float32) return count_finite(view.as<float>(), count);
+  return view.dtype == DType::float64 ? count_finite(view.as<double>(), count) : count;
 }
 
 }  // namespace
 
+bool is_all_finite(const View& view) { return count_finite(view) == view.shape.elements(); }
+
 void require_finite(std::string_view operation, const View& view) {
-  const Index count = view.shape.elements();
-  if (view.dtype == DType::float32) require_finite(operation, view.as<float>(), count);
-  if (view.dtype == DType::float64) require_finite(operation, view.as<double>(), count);
+  const Index at = count_finite(view);
+  if (at == view.shape.elements()) return;
+  const double bad = view.dtype == DType::float32 ? view.as<float>()[at] : view.as<double>()[at];
+  fail<NumericalError>(operation, "needs finite numbers, got {} at element {}.", bad, at);
 }
 
 Splits batch_splits(const Types& inputs, const Types& outputs) {

@@ -31,6 +31,7 @@ struct Problem {
 
 // LAPACK may loop for ever, or exit, on a NaN or an infinity.
 void require_finite(std::string_view operation, const View& view);
+bool is_all_finite(const View& view);
 
 Splits batch_splits(const Types& inputs, const Types& outputs);
 
@@ -40,11 +41,16 @@ class MatrixOp : public Op {
  public:
   void run(Views inputs, Views outputs) const override {
     for (const View& input : inputs) require_finite(name(), input);
-    if (inputs[0].dtype == DType::float32) return run_as<float>(inputs, outputs);
-    run_as<double>(inputs, outputs);
+    run_unchecked(inputs, outputs);
   }
   Splits splits(const Types& inputs, const Types& outputs) const override {
     return batch_splits(inputs, outputs);
+  }
+
+ protected:
+  void run_unchecked(Views inputs, Views outputs) const {
+    if (inputs[0].dtype == DType::float32) return run_as<float>(inputs, outputs);
+    run_as<double>(inputs, outputs);
   }
 
  private:

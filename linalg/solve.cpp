@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <reel/engine/ops.hpp>
 #include <reel/linalg/kernels/lapack.hpp>
 #include <reel/linalg/kernels/triangular.hpp>
@@ -66,10 +67,21 @@ struct SolveTriangular final : MatrixOp<SolveTriangular<Upper, Transposed>> {
     return column_splits(inputs, outputs);
   }
 
+  // For one right side, checking the triangle would take as long as solving. But a number that is
+  // not finite shows in the solution, unless it is on the diagonal.
+  void run(Views inputs, Views outputs) const override {
+    this->run_unchecked(inputs, outputs);
+    if (is_all_finite(outputs[0])) return;
+    for (const View& input : inputs) require_finite(name(), input);
+  }
+
   template <class T>
   void kernel(const Problem<T>& problem) const {
     const Matrix<T> triangle = problem.input(0);
     const Matrix<T> x = problem.output(0);
+    for (Index i = 0; i < triangle.rows; ++i) {
+      if (std::isinf(triangle(i, i))) require_finite(name(), problem.inputs[0]);
+    }
     require_invertible(name(), triangle);
     std::copy_n(problem.input(1).data, x.rows * x.columns, x.data);
     triangular<T>().solve(Transposed ? triangle.transposed() : triangle, Upper != Transposed, x);

@@ -182,6 +182,10 @@ TEST_CASE("bad input is a clear error") {
     CHECK_THROWS_AS(svd(a), NumericalError);
     CHECK(fails_with([&] { svd(pad(a, 0, 100, 0)); }, {"finite", "element 305"}));
     CHECK_THROWS_AS(eigh(a), NumericalError);
+    for (const Tensor& triangle : {transpose(a), diagonal_matrix(tensor({1, bad, 1}))}) {
+      CHECK(fails_with([&] { solve_triangular(triangle, zeros({3})); }, {"finite"}));
+    }
+    CHECK(fails_with([&] { solve_triangular(eye(3), a); }, {"finite", "element 5"}));
     CHECK_THROWS_AS(qr(a), NumericalError);
     CHECK_THROWS_AS(least_squares(eye(3), a), NumericalError);
     CHECK(fails_with([&] { compile(cholesky)(a); }, {"cholesky", "finite", "element 5"}));
