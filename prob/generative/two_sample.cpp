@@ -1,19 +1,17 @@
-#include <algorithm>
 #include <reel/engine/error.hpp>
 #include <reel/engine/ops.hpp>
 #include <reel/prob/generative/two_sample.hpp>
 #include <reel/prob/regression/checks.hpp>
 #include <reel/prob/regression/distances.hpp>
+#include <reel/prob/regression/subsets.hpp>
 
 namespace reel::prob {
 namespace {
 
 // The sum of exp(-|a - b|^2 / 2) over all pairs, a few rows at a time so that memory stays small.
 double kernel_sum(const Tensor& a, const Tensor& b) {
-  constexpr Index block = 32;
   double total = 0;
-  for (Index start = 0; start < a.shape(0); start += block) {
-    const Tensor rows = slice(a, 0, start, std::min(start + block, a.shape(0)));
+  for (const Tensor& rows : row_blocks(a, 32)) {
     total += sum(exp(-0.5 * squared_distances(rows, b))).item();
   }
   return total;

@@ -5,6 +5,7 @@
 #include <reel/engine/ops.hpp>
 #include <reel/engine/transforms.hpp>
 #include <reel/prob/gp/blocks.hpp>
+#include <reel/prob/regression/subsets.hpp>
 
 namespace reel::prob {
 namespace {
@@ -77,14 +78,6 @@ class SumOverRows final : public Op {
 };
 
 }  // namespace
-
-Tensors row_blocks(const Tensor& x, Index rows) {
-  Tensors blocks;
-  for (Index row = 0; row == 0 || row < x.shape(0); row += rows) {
-    blocks.push_back(slice(x, 0, row, std::min(row + rows, x.shape(0))));
-  }
-  return blocks;
-}
 
 Tensors sum_of_terms(Index count, const std::function<Tensors(Index)>& term) {
   const Index groups = std::min(count, max_groups);

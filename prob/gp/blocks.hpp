@@ -8,8 +8,6 @@ namespace reel::prob {
 
 using ListMap = std::function<Tensors(const Tensors&)>;
 
-Tensors row_blocks(const Tensor& x, Index rows);  // the last may be shorter
-
 // term(0) + term(1) + ..., on several threads, and in an order that does not depend on them.
 Tensors sum_of_terms(Index count, const std::function<Tensors(Index)>& term);
 

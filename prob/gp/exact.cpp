@@ -3,10 +3,10 @@
 #include <reel/engine/ops.hpp>
 #include <reel/linalg/cholesky.hpp>
 #include <reel/linalg/parts.hpp>
-#include <reel/prob/gp/blocks.hpp>
 #include <reel/prob/gp/marginal_likelihood.hpp>
 #include <reel/prob/gp/search.hpp>
 #include <reel/prob/regression/checks.hpp>
+#include <reel/prob/regression/subsets.hpp>
 #include <utility>
 
 namespace reel::prob {

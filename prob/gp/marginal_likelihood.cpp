@@ -18,6 +18,7 @@
 #include <reel/prob/gp/blocks.hpp>
 #include <reel/prob/gp/marginal_likelihood.hpp>
 #include <reel/prob/regression/checks.hpp>
+#include <reel/prob/regression/subsets.hpp>
 
 namespace reel::prob {
 namespace {
@@ -231,8 +232,7 @@ void require_memory_for(Index observations, int arrays) {
   if (bytes <= 0.9 * available) return;
   fail("Gaussian process",
        "an exact one on {} observations needs {:.0f} GB, and this machine has {:.0f}. Use the "
-       "sparse "
-       "one, SparseGaussianProcess.",
+       "sparse one, SparseGaussianProcess.",
        observations, bytes / 1e9, available / 1e9);
 }
 

@@ -4,9 +4,9 @@
 #include <reel/linalg/parts.hpp>
 #include <reel/linalg/solve.hpp>
 #include <reel/linalg/spectral.hpp>
-#include <reel/prob/gp/blocks.hpp>
 #include <reel/prob/gp/model.hpp>
 #include <reel/prob/regression/checks.hpp>
+#include <reel/prob/regression/subsets.hpp>
 
 namespace reel::prob {
 namespace {

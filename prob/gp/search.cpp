@@ -7,6 +7,7 @@
 #include <reel/engine/ranks/ranks.hpp>
 #include <reel/prob/gp/search.hpp>
 #include <reel/prob/regression/checks.hpp>
+#include <reel/prob/regression/subsets.hpp>
 
 namespace reel::prob {
 namespace {

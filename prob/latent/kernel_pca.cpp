@@ -1,3 +1,4 @@
+#include <functional>
 #include <reel/engine/error.hpp>
 #include <reel/engine/ops.hpp>
 #include <reel/engine/random/rng.hpp>
@@ -5,6 +6,7 @@
 #include <reel/prob/latent/kernel_pca.hpp>
 #include <reel/prob/regression/checks.hpp>
 #include <reel/prob/regression/distances.hpp>
+#include <reel/prob/regression/subsets.hpp>
 
 namespace reel::prob {
 namespace {
@@ -16,10 +18,16 @@ double median_distance(const Tensor& x) {
   return equal == sorted.size() ? 1 : sqrt(select(sorted, 0, (equal + sorted.size()) / 2)).item();
 }
 
-Tensor kernel_with(const KernelPcaModel& model, std::string_view operation, const Tensor& x) {
-  const Tensor distances =
-      squared_distances(as_rows(operation, x, model.rows.shape(1)), model.rows);
-  return exp(distances * (-0.5 / (model.length * model.length)));
+Tensor kernel_with(const KernelPcaModel& model, const Tensor& x) {
+  return exp(squared_distances(x, model.rows) * (-0.5 / (model.length * model.length)));
+}
+
+// A block of rows at a time, so that memory does not grow with the number of pairs.
+Tensor from_kernel(const KernelPcaModel& model, std::string_view operation, const Tensor& x,
+                   const std::function<Tensor(const Tensor&)>& function) {
+  Tensors blocks = row_blocks(as_rows(operation, x, model.rows.shape(1)), 256);
+  for (Tensor& block : blocks) block = function(kernel_with(model, block));
+  return concat(blocks);
 }
 
 // The inner products of features after their training mean is taken off both.
@@ -55,7 +63,7 @@ KernelPcaModel fit(const KernelPca& method, const Tensor& x) {
          rows - 1, method.components, method.length);
   }
   model.length = method.length > 0 ? method.length : median_distance(model.rows);
-  const Tensor kernel = kernel_with(model, "kernel PCA", model.rows);
+  const Tensor kernel = kernel_with(model, model.rows);
   model.kernel_means = mean(kernel, 0);
   const auto [values, vectors] =
       leading_pairs(centred(kernel, model.kernel_means), method.components);
@@ -66,14 +74,17 @@ KernelPcaModel fit(const KernelPca& method, const Tensor& x) {
 }
 
 Tensor KernelPcaModel::transform(const Tensor& x) const {
-  return matmul(centred(kernel_with(*this, "transform", x), kernel_means), weights);
+  return from_kernel(*this, "transform", x, [&](const Tensor& kernel) {
+    return matmul(centred(kernel, kernel_means), weights);
+  });
 }
 
 // By Pythagoras, from the squared distance to the features' mean; k(x, x) is 1 (Hoffmann, 2007).
 Tensor KernelPcaModel::anomaly_score(const Tensor& x) const {
-  const Tensor kernel = kernel_with(*this, "anomaly_score", x);
-  const Tensor scores = matmul(centred(kernel, kernel_means), weights);
-  return sqrt(relu(1 - 2 * mean(kernel, 1) + mean(kernel_means) - sum(square(scores), 1)));
+  return from_kernel(*this, "anomaly_score", x, [&](const Tensor& kernel) {
+    const Tensor scores = matmul(centred(kernel, kernel_means), weights);
+    return sqrt(relu(1 - 2 * mean(kernel, 1) + mean(kernel_means) - sum(square(scores), 1)));
+  });
 }
 
 }  // namespace reel::prob

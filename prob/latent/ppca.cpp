@@ -21,8 +21,8 @@ Tensor checked_data(const Tensor& x, Index components) {
   Tensor data = as_rows("probabilistic PCA", x);
   if (components < 1 || components >= std::min(data.shape(0), data.shape(1))) {
     fail("probabilistic PCA",
-         "needs at least 1 component, and fewer than the rows and the "
-         "inputs, got {} for shape {}",
+         "needs at least 1 component, and fewer than the rows and the inputs, got {} for "
+         "shape {}",
          components, data.shape());
   }
   return data;

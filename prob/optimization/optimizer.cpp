@@ -2,8 +2,8 @@
 #include <reel/engine/ops.hpp>
 #include <reel/prob/optimization/proposal.hpp>
 #include <reel/prob/regression/checks.hpp>
-#include <reel/prob/regression/design.hpp>
 #include <reel/prob/regression/distances.hpp>
+#include <reel/prob/regression/subsets.hpp>
 #include <reel/prob/sensitivity/designs.hpp>
 
 namespace reel::prob {

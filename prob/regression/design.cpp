@@ -56,11 +56,6 @@ Tensor Spectrum::inverse_root(double penalty) const {
 
 Tensor Spectrum::null_space() const { return slice(v, 1, rank, to_end); }
 
-Tensor positions_where(const Tensor& flags) {
-  const Tensor marks = cast(flags, DType::int64);
-  return slice(argsort(-marks), 0, 0, static_cast<Index>(sum(marks).item()));
-}
-
 void require_penalty(std::string_view operation, std::optional<double> penalty) {
   if (!penalty || (std::isfinite(*penalty) && *penalty >= 0)) return;
   fail(operation, "needs a finite penalty of 0 or more, got {}", *penalty);

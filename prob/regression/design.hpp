@@ -2,6 +2,7 @@
 #pragma once
 
 #include <reel/prob/regression/linear.hpp>
+#include <reel/prob/regression/subsets.hpp>
 
 namespace reel::prob {
 
@@ -29,7 +30,6 @@ struct Spectrum {
 // Of `system` = [z y]. Values below `cutoff` times the largest count as zero.
 Spectrum spectrum_of(const Tensor& system, double cutoff);
 
-Tensor positions_where(const Tensor& flags);  // int64, of a bool vector
 void require_penalty(std::string_view operation, std::optional<double> penalty);
 
 // With an intercept, z and y are centred, which parts the intercept from the weights.

@@ -1,6 +1,5 @@
 // The fitted model, and the two methods that need only one SVD: least squares and ridge.
 #include <cmath>
-#include <reel/engine/error.hpp>
 #include <reel/engine/ops.hpp>
 #include <reel/prob/regression/design.hpp>
 

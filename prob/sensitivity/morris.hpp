@@ -14,10 +14,9 @@ struct MorrisOptions {
 };
 
 struct MorrisEffects {
-  Tensor mean;  // [inputs]: mu, whose sign is the direction
-  Tensor
-      mean_size;  // mu*, the mean absolute effect, by which to rank (Campolongo and others, 2007)
-  Tensor sd;      // sigma; large for an input that is nonlinear or interacts
+  Tensor mean;        // [inputs]: mu, whose sign is the direction
+  Tensor mean_size;   // mu*, the mean absolute effect, for ranking (Campolongo and others, 2007)
+  Tensor sd;          // sigma; large for an input that is nonlinear or interacts
   Tensor size_error;  // the standard error of mean_size
   Tensor counts;      // of effects: a failed run costs the two beside it. With none, all are NaN
   Index runs = 0, failed_runs = 0;

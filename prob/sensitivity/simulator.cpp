@@ -3,6 +3,7 @@
 #include <reel/engine/kernels/threads.hpp>
 #include <reel/engine/ops.hpp>
 #include <reel/prob/regression/checks.hpp>
+#include <reel/prob/regression/subsets.hpp>
 #include <reel/prob/sensitivity/simulator.hpp>
 
 namespace reel::prob {
@@ -85,14 +86,7 @@ void check_one_per_run(std::string_view operation, const Tensor& outputs, Index 
     fail(operation, "needs one number for each of {} runs, got shape {}.", runs, outputs.shape());
 }
 
-Tensor successful_runs(const Tensor& outputs) {
-  std::vector<Index> positions;
-  for (Index run = 0; const double output : outputs.to_vector()) {
-    if (std::isfinite(output)) positions.push_back(run);
-    ++run;
-  }
-  return tensor(positions);
-}
+Tensor successful_runs(const Tensor& outputs) { return positions_where(is_finite(outputs)); }
 
 SuccessfulRuns without_failures(std::string_view operation, const Tensor& points,
                                 const Tensor& outputs, Index least) {

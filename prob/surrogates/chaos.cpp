@@ -3,7 +3,6 @@
 #include <reel/engine/kernels/threads.hpp>
 #include <reel/engine/ops.hpp>
 #include <reel/engine/random/method_rng.hpp>
-#include <reel/prob/gp/blocks.hpp>
 #include <reel/prob/regression/cross_validation.hpp>
 #include <reel/prob/regression/design.hpp>
 #include <reel/prob/surrogates/chaos.hpp>

@@ -35,8 +35,7 @@ struct ChaosModel {
   OrthonormalPolynomials polynomials;
   std::vector<Term> terms;  // the constant first
   Frozen coefficients;
-  Frozen
-      covariance_root;  // their covariance is the noise variance, times this, times its transpose
+  Frozen covariance_root;  // R, where their covariance is noise_variance R R'
   double noise_variance = 0;
 };
 

@@ -37,12 +37,7 @@ Band widened(const Tensor& value, const Band& sampling, const Tensors& refits, d
 SurrogateIndices sobol_indices(Surrogate method, const Inputs& inputs, const Tensor& points,
                                const Tensor& outputs, Rng& rng, const SobolOptions& options) {
   const Tensor rows = as_rows("sobol_indices", points, std::ssize(inputs));
-  check_one_per_run("sobol_indices", outputs, rows.shape(0));
-  const Tensor kept = successful_runs(outputs);
-  const Tensor x = gather(rows, kept), y = gather(flatten(outputs), kept);
-  if (y.size() < 2 * fold_count) {
-    fail("sobol_indices", "needs {} runs that succeeded, got {}.", 2 * fold_count, y.size());
-  }
+  const auto [x, y, failed] = without_failures("sobol_indices", rows, outputs, 2 * fold_count);
   const bool is_probability = options.confidence > 0 && options.confidence < 1;
   if (!is_probability) {
     fail("sobol_indices", "needs a confidence between 0 and 1, got {}.", options.confidence);
@@ -56,7 +51,7 @@ SurrogateIndices sobol_indices(Surrogate method, const Inputs& inputs, const Ten
   const SurrogateModel model = fit(method, x, y);
   SurrogateIndices result{indices_of(model, inputs, sampler, options), model};
   result.runs = rows.shape(0);
-  result.failed_runs = result.runs - y.size();
+  result.failed_runs = failed;
   result.groups = result.dropped_groups = 0;
   result.outside =
       mean(cast(model.region.is_outside(sobol_design(inputs, 1024, rng)), DType::float64)).item();

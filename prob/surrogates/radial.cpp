@@ -2,7 +2,6 @@
 #include <reel/engine/error.hpp>
 #include <reel/engine/ops.hpp>
 #include <reel/linalg/least_squares.hpp>
-#include <reel/linalg/parts.hpp>
 #include <reel/linalg/spectral.hpp>
 #include <reel/prob/regression/checks.hpp>
 #include <reel/prob/regression/design.hpp>
@@ -16,8 +15,8 @@ Tensor cubes(const Tensor& a, const Tensor& b) { return pow(squared_distances(a,
 
 Tensor with_ones(const Tensor& z) { return concat({ones({z.shape(0), 1}), z}, 1); }
 
-Tensor standardised(const RadialModel& model, const Tensor& x) {
-  return model.x_scaling(as_rows("predict", x, model.centres.shape(1)));
+Tensors standardised_blocks(const RadialModel& model, const Tensor& x) {
+  return row_blocks(model.x_scaling(as_rows("predict", x, model.centres.shape(1))), 256);
 }
 
 }  // namespace
@@ -66,18 +65,22 @@ RadialModel fit(const RadialBasis& method, const Tensor& x, const Tensor& y) {
 }
 
 Tensor RadialModel::mean(const Tensor& x) const {
-  const Tensor z = standardised(*this, x);
-  return y_scaling.restore(matmul(cubes(z, centres), weights) + matmul(with_ones(z), linear));
+  Tensors blocks = standardised_blocks(*this, x);
+  for (Tensor& z : blocks) z = matmul(cubes(z, centres), weights) + matmul(with_ones(z), linear);
+  return y_scaling.restore(concat(blocks));
 }
 
 // The variance of the error of the least-squares plane, less the part that the cubes explain.
 Prediction RadialModel::predict(const Tensor& x) const {
-  const Tensor z = standardised(*this, x), plane = with_ones(z), k = cubes(z, centres);
-  const Tensor shares = matmul(plane, transpose(linear_weights));
-  const Tensor rest = k - matmul(plane, transpose(their_cubes));
-  const Tensor variance = -sum(shares * (k + rest), 1) - sum(square(matmul(rest, root)), 1);
+  Tensors variances;
+  for (const Tensor& z : standardised_blocks(*this, x)) {
+    const Tensor plane = with_ones(z), k = cubes(z, centres);
+    const Tensor shares = matmul(plane, transpose(linear_weights));
+    const Tensor rest = k - matmul(plane, transpose(their_cubes));
+    variances.push_back(-sum(shares * (k + rest), 1) - sum(square(matmul(rest, root)), 1));
+  }
   const Tensor unit = error_scale * square(y_scaling.scale);
-  return {mean(x), unit * relu(variance), unit * full({z.shape(0)}, smoothing)};
+  return {mean(x), unit * relu(concat(variances)), unit * full({x.shape(0)}, smoothing)};
 }
 
 }  // namespace reel::prob

@@ -1,9 +1,9 @@
 #include <cmath>
 #include <reel/engine/ops.hpp>
 #include <reel/engine/random/rng.hpp>
-#include <reel/prob/gp/blocks.hpp>
 #include <reel/prob/regression/checks.hpp>
 #include <reel/prob/regression/distances.hpp>
+#include <reel/prob/regression/subsets.hpp>
 #include <reel/prob/surrogates/region.hpp>
 
 namespace reel::prob {
