@@ -45,8 +45,7 @@ GpModel fit(const GaussianProcess& method, const Tensor& x, const Tensor& y) {
   const auto evidence = [&](const Candidate& at) {
     return log_marginal_likelihood(at.kernel, search.noise_of(at.noise), search.x, search.y);
   };
-  const GpModel model = search.model_of(
-      search.best_of(search.starts(search.x, search.y), evidence, n, method.max_iterations));
+  const GpModel model = search.model_of(search.explore(search.x, search.y, evidence, n));
   Tensor covariance = gram_matrix(model.kernel, search.x);
   covariance += linalg::diagonal_matrix(broadcast_to(model.noise, {n}));
   return conditioned(model, {search.x}, search.y, std::move(covariance));
@@ -73,12 +72,11 @@ GpModel fit(const GaussianProcess& method, const Tensor& x, const Tensor& y,
   const auto evidence = [&](const Candidate& at) {
     return gaussian_log_density(targets, covariance(at, search.noise_of(at.noise)));
   };
-  const Candidate found = search.best_of(search.starts(search.x, search.y), evidence, sites.count(),
-                                         method.max_iterations);
+  const Candidate found = search.explore(search.x, search.y, evidence, sites.count());
   GpModel model = search.model_of(found);
   model = conditioned(model, sites, targets, covariance(found, model.noise));
-  const double units =
-      (search.y.size() * sum(log(search.x_scaling.scale))).item();  // of the slopes
+  // A slope has the units of x as well as those of y.
+  const double units = (search.y.size() * sum(log(search.x_scaling.scale))).item();
   model.log_marginal_likelihood += units;
   model.optima = model.optima + units;
   return model;

@@ -7,6 +7,7 @@
 #include <reel/engine/ranks/ranks.hpp>
 #include <reel/prob/gp/search.hpp>
 #include <reel/prob/regression/checks.hpp>
+#include <reel/prob/regression/distances.hpp>
 #include <reel/prob/regression/subsets.hpp>
 
 namespace reel::prob {
@@ -62,6 +63,21 @@ void fix_spare_variances(Kernel& kernel) {
 void shake(Hyperparameter& setting, double centre, Rng& rng) {
   if (!setting.logarithm.defined() || setting.role == Role::fixed) return;
   setting.logarithm += centre + rng.normal({}) + 0.5 * rng.normal(setting.logarithm.shape());
+}
+
+// Between some of the rows and their nearest neighbours.
+struct Neighbours {
+  double gap;    // the median distance, among rows that differ
+  double noise;  // half the mean squared difference in y, which the noise variance cannot exceed
+};
+
+Neighbours compare_neighbours(const Tensor& x, const Tensor& y) {
+  const Tensor some = slice(arange(y.size()), 0, 0, to_end, 1 + y.size() / 256);
+  const Tensor squares = squared_distances(gather(x, some), x);
+  const Tensor nearest = argmin(where(unsqueeze(some, 1) == arange(y.size()), INFINITY, squares));
+  const Tensor gaps = sort(min(where(squares > 0, squares, INFINITY), 1));
+  return {std::sqrt(gaps.at({gaps.size() / 2})),
+          mean(square(gather(y, some) - gather(y, nearest))).item() / 2};
 }
 
 }  // namespace
@@ -130,6 +146,46 @@ std::vector<Candidate> Search::starts(const Tensor& x, const Tensor& y) const {
     if (start > 0) shake(next.noise, -2, rng);
   }
   return list;
+}
+
+// From a long length, detail much finer than it looks like noise, and no slope leads away from
+// that. But neighbouring rows then agree more than such noise allows, and the length should start
+// near their distance.
+std::optional<Candidate> Search::finer_start(Candidate start, const Candidate& found,
+                                             const Tensor& x, const Tensor& y) const {
+  Kernel given = method.kernel;
+  Index terms = 0, chosen = -1;  // the last whose length is a distance, and was left to the search
+  for_each_term(given, [&](const Kernel& term) {
+    const bool fades = term.kind < Kernel::Kind::linear && term.kind != Kernel::Kind::periodic;
+    if (fades && term.length.role == Role::automatic) chosen = terms;
+    ++terms;
+  });
+  if (chosen < 0 || found.noise.role == Role::fixed) return std::nullopt;
+
+  const auto [gap, noise] = compare_neighbours(x, y);
+  if (!std::isfinite(gap) || noise_of(found.noise).item() <= 2 * (noise + floor_))
+    return std::nullopt;
+  start.noise = noise / 2 + floor_;
+  for_each_term(start.kernel, [&](Kernel& term) {
+    if (chosen-- == 0) term.length = full({x.shape(1)}, 4 * gap);
+  });
+  return start;
+}
+
+Candidate Search::explore(const Tensor& x, const Tensor& y, const Evidence& evidence,
+                          Index observations, const Tensor& inducing) {
+  std::vector<Candidate> list = starts(x, y);
+  for (Candidate& start : list) start.inducing = inducing;
+  Candidate found = best_of(list, evidence, observations, method.max_iterations);
+  if (method.max_iterations == 0 || stop == nn::Stop::interrupted) return found;
+  const std::optional<Candidate> finer = finer_start(list[0], found, x, y);
+  if (!finer) return found;
+
+  // What was found is the other start, so it stays if the finer one fails or ends lower.
+  const Tensor earlier = optima;
+  found = best_of({found, *finer}, evidence, observations, method.max_iterations);
+  optima = concat({earlier, slice(optima, 0, 1, to_end)});
+  return found;
 }
 
 Candidate Search::best_of(const std::vector<Candidate>& starts, const Evidence& evidence,

@@ -23,10 +23,11 @@ class Search {
 
   Tensor noise_of(const Hyperparameter& noise) const;  // with the floor
 
-  // The method's own start and then the random ones, for rows of the standardised data.
-  std::vector<Candidate> starts(const Tensor& x, const Tensor& y) const;
+  // The whole search, on rows of the standardised data. `evidence` is a sum over `observations`.
+  Candidate explore(const Tensor& x, const Tensor& y, const Evidence& evidence, Index observations,
+                    const Tensor& inducing = {});
 
-  // Climbs from each start, and returns the highest. `evidence` is a sum over `observations`.
+  // Climbs from each start, and returns the highest.
   Candidate best_of(const std::vector<Candidate>& starts, const Evidence& evidence,
                     Index observations, Index max_iterations);
 
@@ -40,6 +41,11 @@ class Search {
   nn::Stop stop = nn::Stop::converged;
 
  private:
+  // The method's own start and then the random ones.
+  std::vector<Candidate> starts(const Tensor& x, const Tensor& y) const;
+  std::optional<Candidate> finer_start(Candidate start, const Candidate& found, const Tensor& x,
+                                       const Tensor& y) const;
+
   double floor_;
 };
 

@@ -98,14 +98,12 @@ GpModel fit(const SparseGaussianProcess& method, const Tensor& x, const Tensor& 
   const Untaped untaped;
   GaussianProcess process = method.process;
   Search search(process, x, y);
-  const auto climb = [&](const std::vector<Candidate>& starts, const Tensor& rows,
-                         const Tensor& targets, Index iterations, bool move_points) {
-    const auto evidence = [&](const Candidate& at) {
+  const auto bound_on = [&](const Tensor& rows, const Tensor& targets, bool move_points) {
+    return [&search, rows, targets, move_points](const Candidate& at) {
       const Tensor points = move_points ? at.inducing : stop_gradient(at.inducing);
       return collapse(at.kernel, search.noise_of(at.noise), points, rows, targets, search_jitter)
           .bound;
     };
-    return search.best_of(starts, evidence, targets.size(), iterations);
   };
 
   const Index n = search.y.size();
@@ -114,10 +112,9 @@ GpModel fit(const SparseGaussianProcess& method, const Tensor& x, const Tensor& 
   const Tensor sample_x = gather(search.x, picks);
   const Tensor sample_y = gather(search.y, picks);
   const Tensor inducing = spread_out_rows(sample_x, method.inducing);
-  std::vector<Candidate> starts = search.starts(sample_x, sample_y);
-  for (Candidate& start : starts) start.inducing = inducing;
   // Points that moved while the length was still far off would bunch up, and stay so.
-  Candidate found = climb(starts, sample_x, sample_y, method.process.max_iterations, false);
+  Candidate found =
+      search.explore(sample_x, sample_y, bound_on(sample_x, sample_y, false), sampled, inducing);
   if (process.max_iterations > 0 && method.final_iterations > 0 &&
       search.stop != nn::Stop::interrupted) {
     Settling settling{method.final_iterations};
@@ -125,14 +122,14 @@ GpModel fit(const SparseGaussianProcess& method, const Tensor& x, const Tensor& 
       return (!method.process.monitor || method.process.monitor(start, now)) &&
              !settling.add(now.value);
     };
-    found =
-        climb({found}, search.x, search.y, method.final_iterations + process.max_iterations, true);
+    found = search.best_of({found}, bound_on(search.x, search.y, true), n,
+                           method.final_iterations + process.max_iterations);
     if (settling.is_settled) search.stop = nn::Stop::converged;
   }
 
   GpModel model = search.model_of(found);
-  if (model.noise.item() == 0)
-    model.noise = search.noise_of(found.noise);  // the bound divides by it
+  // The bound divides by the noise, so a noise of 0 is raised to the floor.
+  if (model.noise.item() == 0) model.noise = search.noise_of(found.noise);
   const Collapsed posterior =
       collapse(model.kernel, model.noise, found.inducing, search.x, search.y, 0);
   model.log_marginal_likelihood = (posterior.bound - n * log(model.y_scaling.scale)).item();

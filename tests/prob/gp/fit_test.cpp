@@ -157,3 +157,16 @@ TEST_CASE("degenerate data fit, and what cannot is refused") {
       [] { fit(GaussianProcess{.kernel = Kernel::rbf({.length = ones({3})})}, eye(2), ones({2})); },
       {"2 inputs"}));
 }
+
+TEST_CASE("detail far finer than the range of x is not taken for noise") {
+  const Tensor x = linspace(0, 100, 160), at = linspace(1, 99, 30);
+  CHECK(close(fit(GaussianProcess{}, x, sin(x)).mean(at), sin(at), 0.02));
+  CHECK(close(fit(GaussianProcess{.restarts = 0}, x, sin(x) + x / 10).mean(at), sin(at) + at / 10,
+              0.02));
+  const SparseGaussianProcess sparse{
+      .process = {.restarts = 0}, .inducing = 80, .final_iterations = 0};
+  CHECK(close(fit(sparse, x, sin(x)).mean(at), sin(at), 0.1));
+
+  const Tensor near = linspace(0, 6, 40), with_far = concat({near, tensor({1e4})});
+  CHECK(close(fit(GaussianProcess{}, with_far, sin(3 * with_far)).mean(near), sin(3 * near), 0.02));
+}
