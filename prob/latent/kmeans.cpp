@@ -175,6 +175,9 @@ Tensor KMeansModel::anomaly_score(const Tensor& x) const {
 
 double silhouette(const Tensor& x, const Tensor& labels) {
   const Tensor rows = checked_inputs("silhouette", x);
+  if (labels.shape() != Shape{rows.shape(0)} || min(labels).item() < 0) {
+    fail("silhouette", "needs a label of 0 or more for each of {} rows", rows.shape(0));
+  }
   const Tensor member = one_hot(labels, static_cast<Index>(max(labels).item()) + 1, rows.dtype());
   const Tensor sizes = sum(member, 0);
   if (sum(cast(sizes > 0, DType::int64)).item() < 2) fail("silhouette", "needs two clusters");

@@ -63,13 +63,22 @@ Shares expectation(const Components& components, const Tensor& x) {
   return shares;
 }
 
+// One far row can make an input's sd dwarf its clusters. So this is at most ten times the range of
+// the middle half of the rows, though not so far below the sd that rounding would take over.
+Tensor usual_spread(const Tensor& x, const Tensor& sd) {
+  const Tensor sorted = sort(slice(x, 0, 0, to_end, 1 + x.shape(0) / 1000), 0);
+  const Index quarter = sorted.shape(0) / 4;
+  const Tensor middle = select(sorted, 0, -1 - quarter) - select(sorted, 0, quarter);
+  return where(middle > 0, minimum(maximum(10 * middle, 1e-3 * sd), sd), sd);
+}
+
 class Em {
  public:
   Em(const GaussianMixture& method, const Tensor& x) : method_(method), x_(x) {
     const auto [scaling, correlation] = moments(x, true);
-    scaling_ = scaling;
+    scaling_ = {scaling.centre, usual_spread(x, scaling.scale)};
     const double floor = method.variance_floor;
-    least_sd_ = floor > 0 ? full({x.shape(1)}, std::sqrt(floor)) : 1e-3 * scaling.scale;
+    least_sd_ = floor > 0 ? full({x.shape(1)}, std::sqrt(floor)) : 1e-3 * scaling_.scale;
     flat_directions_ = count_flat(spectrum(correlation * outer(scaling.scale, scaling.scale)));
   }
 

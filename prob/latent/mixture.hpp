@@ -13,7 +13,7 @@ struct GaussianMixture {
   Index components = 0;  // 0 picks from 1 to 10, by the Bayesian information criterion
   Covariance covariance = Covariance::full;
   // A component on a single point would have an infinite density, so no variance, in any direction,
-  // goes below this. 0 stands for 1e-6 of each input's variance.
+  // goes below this. 0 stands for 1e-6 of each input's variance, or less if far rows inflate it.
   double variance_floor = 0;
   Index restarts = 4;  // each from k-means
   Index max_iterations = 1000;

@@ -63,8 +63,11 @@ PpcaModel fit(const PpcaByEm& method, const Tensor& x) {
   const auto [scaling, s] = moments(data, method.standardize);
   const Tensor total = linalg::trace(s);
   const double floor = least_noise(total.item());
-  Tensor noise = maximum(total / inputs, floor);
-  Tensor w = method_rng(method.seed).normal({inputs, latents}) * sqrt(noise);
+  // An axis whose variance is below the noise shrinks at every step, and EM would take the saddle
+  // without it for the maximum. So the noise starts small.
+  Tensor noise = scalar(100 * floor);
+  Tensor w =
+      method_rng(method.seed).normal({inputs, latents}) * sqrt(maximum(total / inputs, floor));
   std::vector<double> history;
   bool converged = false;
   while (true) {

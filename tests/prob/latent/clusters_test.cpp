@@ -113,3 +113,15 @@ TEST_CASE("a few rows of one normal are not split into collapsed components") {
   const Tensor with_spike = concat({Rng(4).normal({40}), full({10}, 20)});
   CHECK(fit(GaussianMixture{}, with_spike).collapsed == 1);
 }
+
+TEST_CASE("one far row does not raise the variance floor above the clusters") {
+  Rng rng(1);
+  const Tensor x = concat({rng.normal({300}), rng.normal({300}) + 10, tensor({999999.0})});
+  const MixtureModel model = fit(GaussianMixture{}, x);
+  CHECK(close(sort(flatten(model.means)), tensor({0, 10, 999999}), 0.2));
+  CHECK(close(model.log_density(tensor({0, 10})), std::log(0.5 * 0.3989), 0.05));
+}
+
+TEST_CASE("the silhouette refuses a negative label, which would count as the last cluster") {
+  CHECK(fails_with([] { silhouette(tensor({0, 1, 5, 9}), indices({0, 0, 1, -1})); }, {"label"}));
+}

@@ -102,3 +102,10 @@ TEST_CASE("probabilistic PCA: EM reaches the closed form, whose density and samp
   CHECK(all(is_finite(fit(Ppca{2}, plane).log_density(plane))).item() == 1);
   CHECK(all(is_finite(fit(PpcaByEm{2}, plane).log_density(plane))).item() == 1);
 }
+
+TEST_CASE("EM keeps the axes that are far shorter than the first") {
+  for (const double longest : {1e2, 1e4}) {
+    const Tensor x = Rng(1).normal({200, 5}) * tensor({longest, 1.0, 0.3, 0.1, 0.1});
+    CHECK(std::abs(fit(PpcaByEm{3}, x).noise_variance / fit(Ppca{3}, x).noise_variance - 1) < 0.01);
+  }
+}
