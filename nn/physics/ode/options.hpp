@@ -16,7 +16,7 @@ struct OdeOptions {
   Tableau method = dormand_prince();
 
   // Each step keeps the error of each element below absolute + relative |y|. The absolute tolerance
-  // is by default a thousandth of the relative one, times the largest |y0| if that is in (0, 1).
+  // is by default a thousandth of the relative one, times the size of y if that is below 1.
   double relative_tolerance = 1e-6;
   std::optional<double> absolute_tolerance;
 

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numbers>
 #include <reel/engine/error.hpp>
 #include <reel/nn/physics/ode/stepper.hpp>
 
@@ -72,9 +73,8 @@ Stepper::Stepper(const System& system, const Problem& problem)
       stages_(system.stage_count() * size_),
       weights_(system.stage_count()),
       step_(system.step) {
-  const double scale = largest(problem.y0);
-  absolute_ = options_.absolute_tolerance.value_or(1e-3 * options_.relative_tolerance *
-                                                   (scale > 0 && scale < 1 ? scale : 1));
+  absolute_ = options_.absolute_tolerance ? *options_.absolute_tolerance
+                                          : 1e-3 * options_.relative_tolerance * typical_size();
   step_.add(&here_[Position::time]);
   step_.add(&h_);
   step_.add(&here_[Position::y], 2, size_);
@@ -120,18 +120,38 @@ std::vector<double> Stepper::step_to(std::span<const double> position, double en
   return next_;
 }
 
+std::vector<double> Stepper::slope_at_y0(double at) const {
+  std::vector<double> y(problem_.y0.begin(), problem_.y0.end()), result(size_);
+  Call slope(system_.slope);
+  slope.add(&at);
+  slope.add(y.data());
+  slope.add(problem_.parameters);
+  slope.add(result.data());
+  slope.run();
+  return result;
+}
+
+// At most 1. A start at zero says nothing of the units, so then it is how far f could move y. The
+// times at which f is tried are uneven, so that a periodic force cannot vanish at them all.
+double Stepper::typical_size() const {
+  double size = largest(problem_.y0);
+  if (size == 0) {
+    const double first = problem_.times.front(), span = problem_.times.back() - first;
+    for (int i = 0; i < 8; ++i) {
+      const double at = first + span * std::fmod(i * std::numbers::phi, 1);
+      size = std::max(size, std::abs(span) * largest(slope_at_y0(at)));
+    }
+  }
+  return size > 0 && size < 1 ? size : 1;
+}
+
 // The first step changes y by about 1%, as measured against the tolerances.
 void Stepper::start() {
   double* y = &here_[Position::y];
   here_[Position::time] = problem_.times.front();
   std::ranges::copy(problem_.y0, y);
   if (!all_finite(problem_.y0)) stop_at(time(), "y0 has a NaN or an infinity.");
-  Call slope(system_.slope);
-  slope.add(&here_[Position::time]);
-  slope.add(y);
-  slope.add(problem_.parameters);
-  slope.add(y + size_);
-  slope.run();
+  std::ranges::copy(slope_at_y0(time()), y + size_);
   if (!all_finite(here_)) stop_at(time(), "f gives a NaN or an infinity at y0.");
 
   double size = 1;

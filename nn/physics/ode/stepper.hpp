@@ -48,6 +48,8 @@ class Stepper {
   Index rejected() const { return rejected_; }
 
  private:
+  std::vector<double> slope_at_y0(double at) const;
+  double typical_size() const;
   void start();
   double find_step();  // returns its end, and leaves its results in `next_` and `stages_`
   double end_of_step(double step_size) const;

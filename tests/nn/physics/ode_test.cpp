@@ -203,4 +203,15 @@ TEST_CASE("a solve compiles inside minimize, which steps back from its failures"
   CHECK(close(found.x, 0.6, 1e-5));
 }
 
+TEST_CASE("a solve from zero is accurate in any units") {
+  const Tensor times = tensor({0, 1, 5, 20, 50});
+  for (const double unit : {1.0, 1e-12}) {
+    const auto charge = [=](const Tensor& /*t*/, const Tensor& y) { return unit - y; };
+    CHECK(close(solve_ode(charge, scalar(0), times).states / unit, 1 - exp(-times), 1e-5));
+    const auto shaken = [=](const Tensor& t, const Tensor& y) { return unit * sin(t) - y; };
+    CHECK(close(solve_ode(shaken, scalar(0), times).states / unit,
+                (sin(times) - cos(times) + exp(-times)) / 2, 1e-5));
+  }
+}
+
 }  // namespace reel::testing
