@@ -14,14 +14,20 @@ const Tensor& hessian_of(const LocalSensitivity& local) {
   return local.hessian;
 }
 
-LocalSensitivity by_autodiff(const Simulator& simulator, const Tensor& point, bool with_hessian) {
+// A function that reads its inputs as plain numbers is a black box, and its zeros are no answer.
+std::optional<LocalSensitivity> by_autodiff(const Simulator& simulator, const Tensor& point,
+                                            bool with_hessian) {
   Tape tape;
+  const Index reads = Tensor::reads();
   const Tensor x = tape.watch(point), value = simulator(x);
+  const bool has_read = Tensor::reads() != reads;
   if (!std::isfinite(value.item()))
     fail<NumericalError>("local_sensitivity", "the run at {} fails.", point);
   const Tensor gradient = tape.gradient(value, x);
-  return {point, value.item(), gradient,
-          with_hessian ? jacobian_matrix(tape, {gradient}, {x}) : Tensor{}, zeros_like(point)};
+  if (has_read && all(gradient == 0).item() != 0) return std::nullopt;
+  return LocalSensitivity{point, value.item(), gradient,
+                          with_hessian ? jacobian_matrix(tape, {gradient}, {x}) : Tensor{},
+                          zeros_like(point)};
 }
 
 }  // namespace
@@ -53,16 +59,17 @@ LocalSensitivity local_sensitivity(const Simulator& simulator, const Tensor& poi
                                    const LocalOptions& options) {
   const Index before = simulator.evaluations();
   const Tensor x = cast(point, DType::float64);
-  LocalSensitivity local;
+  std::optional<LocalSensitivity> local;
   if (simulator.is_differentiable() && !options.by_differences) {
     local = by_autodiff(simulator, x, options.hessian);
-  } else {
+  }
+  if (!local) {
     const Differences found =
         finite_differences(simulator, x, options.hessian, options.differences);
-    local = {x, found.value, found.gradient, found.hessian, found.gradient_error};
+    local = LocalSensitivity{x, found.value, found.gradient, found.hessian, found.gradient_error};
   }
-  local.evaluations = simulator.evaluations() - before;
-  return local;
+  local->evaluations = simulator.evaluations() - before;
+  return *local;
 }
 
 }  // namespace reel::prob

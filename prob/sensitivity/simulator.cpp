@@ -40,9 +40,13 @@ Tensor Simulator::operator()(const Tensor& point) const {
 Tensor Simulator::run(const Tensor& points) const {
   const Tensor rows = as_rows("Simulator", points);
   *evaluations_ += rows.shape(0);
-  const Tensor outputs = function_ && options_.batched ? one_per_run(function_(rows), rows.shape(0))
-                                                       : run_singly(rows);
-  return where(is_finite(outputs), outputs, NAN);
+  if (!function_ || !options_.batched) return run_singly(rows);
+  try {
+    const Tensor outputs = one_per_run(function_(rows), rows.shape(0));
+    return where(is_finite(outputs), outputs, NAN);
+  } catch (const NumericalError&) {
+    return run_singly(rows);  // to find which of them fail
+  }
 }
 
 Simulator::BlackBox Simulator::runner() const {

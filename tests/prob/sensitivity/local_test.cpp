@@ -98,3 +98,16 @@ TEST_CASE("curvature shifts the mean, and failed runs are counted") {
   CHECK(std::abs(sampled.failed_runs - 500) < 50);
   CHECK(std::abs(sampled.mean - 2.0 / 3) < 3 * sampled.mean_error);
 }
+
+TEST_CASE("a tensor function that only reads its inputs gets differences, not zeros") {
+  const Simulator wrapped([](const Tensor& x) { return scalar(std::sin(x.at({0}))); });
+  CHECK(close(local_sensitivity(wrapped, tensor({1})).gradient, std::cos(1.0), 1e-8));
+}
+
+TEST_CASE("a numerical error in a batch fails only the runs that cause it") {
+  const auto positive = [](const Tensor& x) {
+    if (min(x).item() < 0) fail<NumericalError>("model", "is negative.");
+    return sum(x, 1);
+  };
+  CHECK(close(Simulator(positive, {.batched = true}).run(tensor({1, -1, 2})), tensor({1, NAN, 2})));
+}
