@@ -22,7 +22,9 @@ Tensor accuracy(const Tensor& scores, const Tensor& labels) {
 Tensor confusion_matrix(const Tensor& scores, const Tensor& labels) {
   const Tensor positions = flatten(label_positions("confusion_matrix", scores, labels));
   const Index classes = scores.shape(-1);
-  return scatter_add(one_hot(flatten(argmax(scores)), classes, DType::int64), positions, classes);
+  const Tensor predicted = one_hot(flatten(argmax(scores)), classes, DType::int64);
+  const Tensor is_missing = reshape(any(is_nan(scores), -1), {positions.size(), 1});
+  return scatter_add(where(is_missing, 0, predicted), positions, classes);
 }
 
 Tensor rmse(const Tensor& prediction, const Tensor& target) {

@@ -1,5 +1,5 @@
 // Scores for predictions. Like the losses, they refuse shapes that would broadcast, and a NaN in a
-// prediction gives a NaN.
+// prediction gives a NaN. The confusion matrix counts such a row in no cell.
 #pragma once
 
 #include <reel/engine/tensor.hpp>

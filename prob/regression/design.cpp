@@ -76,7 +76,12 @@ Design::Design(std::string_view operation, const Basis& basis, const Tensor& x,
   const Tensor varies = any(z != 0, 0);
   const double offset = max(pad(where(varies, offsets, 0.0), 0, 1, 0)).item();
   const double count = std::sqrt(rows) + static_cast<double>(features.count());
-  cutoff = std::min(2 * std::numeric_limits<double>::epsilon() * (count + offset), 1e-6);
+  cutoff = 2 * std::numeric_limits<double>::epsilon() * (count + offset);
+  // In float32, a column that is the sum of others is so only to about seven digits.
+  if (inputs.dtype() == DType::float32 && basis.kind == BasisKind::linear && basis.standardize) {
+    cutoff = std::numeric_limits<float>::epsilon() * (1 + offset);
+  }
+  cutoff = std::min(cutoff, 1e-6);
 }
 
 Tensor Design::compressed() const { return compress_rows(concat({z, unsqueeze(y, 1)}, 1)); }

@@ -7,6 +7,7 @@
 #include <reel/nn/train/losses.hpp>
 #include <reel/prob/regression/cross_validation.hpp>
 #include <reel/prob/regression/ensemble.hpp>
+#include <reel/prob/regression/subsets.hpp>
 
 namespace reel::prob {
 namespace {
@@ -93,13 +94,17 @@ Prediction combine(const EnsembleModel& model, const Tensor& z, const Tensor& ou
   return model.y_scaling.restore({centre, variance(values, 0), model.noise * ratio});
 }
 
-void check(const NetworkEnsemble& method, Index rows) {
+void check(const NetworkEnsemble& method, const Tensor& y) {
+  const Index rows = y.size();
   if (method.members < 1 || rows < std::max(method.members, NetworkEnsemble::least_rows)) {
     fail("ensemble", "needs a member, {} rows and a row for each member, got {} and {} rows.",
          NetworkEnsemble::least_rows, method.members, rows);
   }
   if (method.classes < 0 || method.classes == 1) {
     fail("ensemble", "needs two classes or more, or 0 for regression, got {}.", method.classes);
+  }
+  if (method.classes > 0 && any(y != clamp(floor(y), 0, method.classes - 1)).item() != 0) {
+    fail("ensemble", "needs labels that are whole numbers from 0 to {}.", method.classes - 1);
   }
 }
 
@@ -110,7 +115,7 @@ EnsembleModel fit(const NetworkEnsemble& method, const Tensor& x, const Tensor& 
   const Tensor inputs = cast(checked_inputs("ensemble", x), DType::float64);
   const Index rows = inputs.shape(0);
   Tensor targets = cast(checked_targets("ensemble", y, rows), DType::float64);
-  check(method, rows);
+  check(method, targets);
   const bool regresses = method.classes == 0;
   EnsembleModel model{.x_scaling = standard_scaling(inputs)};
   if (regresses) {
@@ -127,7 +132,12 @@ EnsembleModel fit(const NetworkEnsemble& method, const Tensor& x, const Tensor& 
   widths.insert(widths.begin(), z.shape(1));
   widths.push_back(regresses ? 1 : method.classes);
   std::vector<nn::Mlp> members(method.members);
-  for (nn::Mlp& member : members) member = new_network(widths, rng);
+  // A constant has no scale that errors could be small against, so it is fitted from the start.
+  const bool is_constant = regresses && all(targets == 0).item() != 0;
+  for (nn::Mlp& member : members) {
+    member = new_network(widths, rng);
+    if (is_constant) member.layers.back().weight *= 0;
+  }
   std::vector<nn::History> histories(method.members);
   nn::TrainOptions options = schedule_for(method, folds[0].train.size(), 4000);
   options.monitor = method.monitor;
@@ -167,10 +177,8 @@ Prediction EnsembleModel::predict(const Tensor& x) const {
   const Tensor z = x_scaling(cast(as_rows("predict", x, x_scaling.scale.size()), DType::float64));
   Tensors outputs;
   for (const nn::Mlp& member : members) {
-    Tensors parts;
-    for (Index row = 0; row == 0 || row < z.shape(0); row += block) {
-      parts.push_back(member(slice(z, 0, row, row + block)));
-    }
+    Tensors parts = row_blocks(z, block);
+    for (Tensor& part : parts) part = member(part);
     outputs.push_back(concat(parts));
   }
   return combine(*this, z, stack(outputs));

@@ -112,10 +112,11 @@ class CoordinateDescent {
   bool converged_ = true;
 };
 
+bool is_wide(const Design& design) { return design.z.shape(1) >= design.z.shape(0); }
+
 // With more features than rows, the smallest penalties would only interpolate.
-Tensor penalties_for(const Design& design, const CoordinateDescent& descent) {
-  const bool wide = design.z.shape(1) >= design.z.shape(0);
-  return descent.first_penalty() * pow(10.0, linspace(0, wide ? -3 : -5, 100));
+Tensor penalties_for(const Design& design, const CoordinateDescent& descent, double decades = 5) {
+  return descent.first_penalty() * pow(10.0, linspace(0, is_wide(design) ? -3 : -decades, 100));
 }
 
 Tensor follow(CoordinateDescent& descent, const Tensor& penalties) {
@@ -144,22 +145,36 @@ Tensor cross_validated_errors(const Lasso& method, const Design& design, const T
   return errors / rows;
 }
 
+// The path without its weights. If the error still falls steeply at its end, the penalty is what
+// limits the fit, and would hide small effects beside a large one. Then it goes twice as far.
+LassoPath validated_path(const Lasso& method, const Design& design,
+                         const CoordinateDescent& descent) {
+  LassoPath path;
+  for (const double decades : {5, 10}) {
+    path.penalties = penalties_for(design, descent, decades);
+    path.errors = cross_validated_errors(method, design, path.penalties);
+    if (is_wide(design) || path.errors.at({99}) >= 0.9 * path.errors.at({89})) break;
+  }
+  return path;
+}
+
 }  // namespace
 
 LassoPath lasso_path(const Lasso& method, const Tensor& x, const Tensor& y) {
   const Design design("lasso", method.basis, x, y);
   CoordinateDescent descent(design.z, design.y);
-  const Tensor penalties = penalties_for(design, descent);
-  return {penalties, follow(descent, penalties), cross_validated_errors(method, design, penalties)};
+  LassoPath path = validated_path(method, design, descent);
+  path.weights = follow(descent, path.penalties);
+  return path;
 }
 
 LinearModel fit(const Lasso& method, const Tensor& x, const Tensor& y) {
   require_penalty("lasso", method.penalty);
   const Design design("lasso", method.basis, x, y);
   CoordinateDescent descent(design.z, design.y);
-  const Tensor penalties = penalties_for(design, descent);
-  const Tensor errors =
-      method.penalty ? scalar(0) : cross_validated_errors(method, design, penalties);
+  const auto [penalties, no_weights, errors] =
+      method.penalty ? LassoPath{.penalties = penalties_for(design, descent), .errors = scalar(0)}
+                     : validated_path(method, design, descent);
   const double penalty =
       method.penalty ? *method.penalty : gather(penalties, argmin(errors)).item();
   for (const double larger : penalties.to_vector()) {

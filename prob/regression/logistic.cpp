@@ -118,6 +118,7 @@ LogisticModel fit(const Logistic& method, const Tensor& x, const Tensor& labels)
     model.penalty = next;
     model.converged = false;
   }
+  if (!method.basis.intercept) root *= unsqueeze(penalised, 1);  // it is exactly 0, not unknown
   model.log_likelihood = -problem.misfit(w).item() / static_cast<double>(rows);
   model.weights = matmul(transpose(reshape(w, {-1, width})), problem.contrasts);
   model.covariance_root =

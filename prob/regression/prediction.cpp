@@ -2,6 +2,7 @@
 #include <numbers>
 #include <reel/engine/error.hpp>
 #include <reel/engine/ops.hpp>
+#include <reel/nn/train/metrics.hpp>
 #include <reel/prob/regression/prediction.hpp>
 
 namespace reel::prob {
@@ -54,8 +55,7 @@ double log_likelihood(const Prediction& prediction, const Tensor& y) {
 
 double coverage(const Prediction& prediction, const Tensor& y, double probability) {
   const Tensor error = errors("coverage", prediction, y);
-  const Band band = central_band(zeros_like(error), prediction.variance(), probability);
-  return mean(cast(abs(error) <= band.upper, DType::float64)).item();
+  return nn::coverage(zeros_like(error), prediction.sd(), error, probability).item();
 }
 
 // For a normal it is sd (z (2 Phi(z) - 1) + 2 phi(z) - 1 / sqrt(pi)) (Gneiting and Raftery, 2007).

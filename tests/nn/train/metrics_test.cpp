@@ -42,5 +42,10 @@ TEST_CASE("schedules") {
   CHECK(warm_up(0.2, linear_decay())(0.6) == doctest::Approx(0.5));
 }
 
+TEST_CASE("a row with a NaN is not counted as a prediction of any class") {
+  const Tensor counts = confusion_matrix(matrix({{NAN, NAN}, {0, 1}}), indices({0, 1}));
+  CHECK(close(counts, matrix({{0, 0}, {0, 1}})));
+}
+
 }  // namespace
 }  // namespace reel::testing

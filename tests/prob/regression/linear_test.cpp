@@ -181,3 +181,19 @@ TEST_CASE("every method is calibrated, and indifferent to units") {
   check(BayesianLinear{});
   check(BayesianLinear{.relevance = true});
 }
+
+TEST_CASE("the lasso keeps a clear effect that is a millionth of the largest") {
+  Rng rng(1);
+  const Tensor x = rng.normal({100, 3});
+  const Tensor y = matmul(x, tensor({1e6, 1.0, 0.0})) + 0.01 * rng.normal({100});
+  CHECK(close(fit(Lasso{}, x, y).coefficients() - tensor({0.0, 1e6, 1.0, 0.0}), 0, 0.01));
+}
+
+TEST_CASE("a float32 column that is the sum of two others is undetermined") {
+  Rng rng(1);
+  const Tensor parts = rng.normal({50, 2}, DType::float32) + 3;
+  const Tensor x = concat({parts, sum(parts, 1, Keep::axes)}, 1);
+  const LinearModel model = fit(LeastSquares{}, x, sum(parts, 1) + rng.normal({50}));
+  CHECK(all(slice(model.undetermined, 0, 1, to_end)).item() == 1);
+  CHECK(max(abs(model.coefficients())).item() < 3);
+}

@@ -49,3 +49,10 @@ TEST_CASE("labels that are not classes are refused") {
   CHECK(fails_with([&] { fit(Logistic{}, x, tensor({0, 0.5, 1})); }, {"whole numbers"}));
   CHECK(fails_with([&] { fit(Logistic{}, x, tensor({0, 1, 1e18})); }, {"class 2 has none"}));
 }
+
+TEST_CASE("an intercept that is left out has no error") {
+  const Tensor x = tensor({-2, -1, 1, 2, 3}), y = tensor({0, 1, 0, 1, 1});
+  const Tensor errors = fit(Logistic{.basis = {.intercept = false}}, x, y).standard_errors();
+  CHECK(errors.at({0, 0}) == 0);
+  CHECK(errors.at({1, 0}) > 0);
+}

@@ -59,3 +59,7 @@ TEST_CASE("a missing value is refused with its row") {
   CHECK(fails_with([] { checked_inputs("fit", matrix({{1, 2}, {3, NAN}})); }, {"nan in row 1"}));
   CHECK(fails_with([] { checked_targets("fit", tensor({1, 2}), 3); }, {"3 rows"}));
 }
+
+TEST_CASE("a variance that is not known gives no coverage, rather than 0") {
+  CHECK(std::isnan(coverage({zeros({2}), zeros({2}), full({2}, NAN)}, zeros({2}))));
+}
