@@ -15,6 +15,8 @@ class RoundTripOp final : public MergedOp {
   std::optional<std::string> settings() const override;
   const Graph* body() const override { return &block_; }
   kernels::BoundKernel bind(Views inputs, Views outputs) const override;
+  // MergedOp's answer is for a body with the op's own operands, and f has others.
+  bool can_overwrite(int /*input*/, int /*output*/) const override { return false; }
 
  private:
   Region region_;

@@ -72,5 +72,22 @@ TEST_CASE("a round trip takes any steps that work row by row, and no others") {
   CHECK_FALSE(takes_a_round_trip(in_time, b));
 }
 
+TEST_CASE("a round trip reads the old state before it writes the new") {
+  Rng rng(3);
+  const Tensor x = rng.normal({700, 10});
+  const Tensor y = rng.normal({700, 1});
+  const auto step = [&](Tensor& b, Tensor& fitted) {
+    const Tensor fresh = tanh(matmul(x, b));
+    b = matmul(transpose(x), (fresh - fitted) * y);
+    fitted = fresh;
+  };
+  const auto compiled = compile_closure(step);
+  Tensors eager{rng.normal({10, 1}), rng.normal({700, 1})};
+  Tensors state{eager[0] + 0, eager[1] + 0};
+  step(eager[0], eager[1]);
+  compiled(state[0], state[1]);
+  CHECK(close(join(state), join(eager), 1e-11));
+}
+
 }  // namespace
 }  // namespace reel
