@@ -60,11 +60,13 @@ class Factorer {
         producers_(graph.producers()),
         uses_(graph.use_counts()),
         places_(producers_),
-        examined_(graph.values.size()) {}
+        examined_(graph.values.size()),
+        has_product_(graph.values.size()) {}
 
   // From the last sum to the first, so that a value's readers have been rewritten before it is.
   void run() {
     for (const Step& step : steps_) {
+      note_products(step);
       if (is_sum(step) && is_floating(type_of(step.outputs[0]).dtype)) enqueue(step.outputs[0]);
     }
     while (!pending_.empty()) {
@@ -85,6 +87,15 @@ class Factorer {
   }
   void enqueue(int sum) { pending_.emplace(places_[sum], sum); }
 
+  void note_products(const Step& step) {
+    const auto has_product = [&](int input) { return bool{has_product_[input]}; };
+    const auto is_product = [&](int input) { return maker(input) && maker(input)->as<Matmul>(); };
+    const bool is_linear = is_sum(step) || as_multiple(graph_, step);
+    has_product_[step.outputs[0]] =
+        step.as<Matmul>() || (is_linear && std::ranges::any_of(step.inputs, has_product)) ||
+        (step.as<Elementwise<Multiply>>() && std::ranges::any_of(step.inputs, is_product));
+  }
+
   Multiple unscaled(int value) const {
     Multiple multiple{value};
     while (const Step* step = maker(multiple.base)) {
@@ -95,7 +106,8 @@ class Factorer {
     return multiple;
   }
 
-  // Opens the sums and scalings that only this sum reads.
+  // Opens the sums and scalings that only this sum reads. A bracket with no product in it stays
+  // whole: in A W + B W + (t - t0), adding t on its own could round the products away.
   Sum terms_of(int sum) {
     Sum terms;
     for (Sum unopened{{sum}}; !unopened.empty();) {
@@ -106,7 +118,7 @@ class Factorer {
       const std::optional<Multiple> inner = step ? as_multiple(graph_, *step) : std::nullopt;
       if (inner && is_moderate(inner->factor * weight)) {
         unopened.push_back({inner->base, inner->factor * weight});
-      } else if (step && is_sum(*step)) {
+      } else if (step && is_sum(*step) && has_product_[value]) {
         examined_[value] = true;
         unopened.push_back({step->inputs[1], step->as<Elementwise<Add>>() ? weight : -weight});
         unopened.push_back({step->inputs[0], weight});
@@ -219,7 +231,8 @@ class Factorer {
   int append(const Step& step) {
     for (Ids* table : {&producers_, &places_}) table->resize(graph_.values.size(), -1);
     uses_.resize(graph_.values.size());
-    examined_.resize(graph_.values.size());
+    for (auto* flags : {&examined_, &has_product_}) flags->resize(graph_.values.size());
+    note_products(step);
     const int result = step.outputs[0];
     for (int input : step.inputs) {
       ++uses_[input];
@@ -250,6 +263,7 @@ class Factorer {
   Ids uses_;
   Ids places_;  // where in the old order each value could first be computed
   std::vector<bool> examined_;
+  std::vector<bool> has_product_;                     // it is A W or s (A W), or has such a term
   std::priority_queue<std::pair<int, int>> pending_;  // sums, by place
   std::map<std::pair<int, int>, std::vector<std::pair<Sum, int>>> combinations_;
 };

@@ -83,11 +83,13 @@ class ArithmeticMerger {
     if (right[0].factors.size() > 1) right = stored(b);
     if (left[0].factors.size() + right[0].factors.size() > kernels::Move::max_factors)
       left = stored(a);
-    // Constants are multiplied first, so very large or small ones could overflow on their own.
+    // A coefficient meets the first factor first. Unless it was written so, a very large or small
+    // one could overflow or vanish there.
     const double coefficient = left[0].coefficient * right[0].coefficient;
-    const bool several =
-        left[0].factors.size() > 1 || (left[0].coefficient != 1 && right[0].coefficient != 1);
-    if (several && !(std::abs(std::log2(std::abs(coefficient))) < 32)) return {{1, {a, b}}};
+    const bool moves =
+        left[0].factors.size() > 1 ||
+        (right[0].coefficient != 1 && (left[0].coefficient != 1 || !right[0].factors.empty()));
+    if (moves && !(std::abs(std::log2(std::abs(coefficient))) < 32)) return {{1, {a, b}}};
     left[0].coefficient = coefficient;
     left[0].factors.insert(left[0].factors.end(), right[0].factors.begin(), right[0].factors.end());
     return left;

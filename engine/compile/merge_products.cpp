@@ -20,12 +20,16 @@ class ProductMerger {
         producers_(graph.producers()),
         uses_(graph.use_counts()),
         steps_(std::move(graph.steps)),
-        is_stored_(graph.values.size()) {}
+        is_stored_(graph.values.size()),
+        has_product_(graph.values.size()) {}
 
   void run() {
     std::vector<bool> inside_a_sum(graph_.values.size());
     for (int output : graph_.outputs) is_stored_[output] = true;
     for (const Step& step : steps_) {
+      has_product_[step.outputs[0]] =
+          step.as<Matmul>() || (step.as<Elementwise<Add>>() &&
+                                (has_product_[step.inputs[0]] || has_product_[step.inputs[1]]));
       for (int input : step.inputs) {
         inside_a_sum[input] =
             step.as<Elementwise<Add>>() && absorbed<Elementwise<Add>>(input, step);
@@ -43,10 +47,11 @@ class ProductMerger {
   }
 
  private:
-  // The step of that kind which made `value` for `sum` alone, if there is one.
+  // The step of that kind which made `value` for `sum` alone, if there is one. A bracket with no
+  // product in it stays whole, since its terms may cancel.
   template <class Kind>
   const Step* absorbed(int value, const Step& sum) const {
-    const bool own = producers_[value] >= 0 && uses_[value] == 1 &&
+    const bool own = has_product_[value] && uses_[value] == 1 &&
                      graph_.shape(value) == graph_.shape(sum.outputs[0]);
     return own && steps_[producers_[value]].as<Kind>() ? &steps_[producers_[value]] : nullptr;
   }
@@ -120,7 +125,8 @@ class ProductMerger {
   const Ids producers_;
   const Ids uses_;
   const std::vector<Step> steps_;
-  std::vector<bool> is_stored_;  // for a reader that is not element-wise
+  std::vector<bool> is_stored_;    // for a reader that is not element-wise
+  std::vector<bool> has_product_;  // it is a product, or has one as a term
 };
 
 // A regression multiplies a tall constant X by a vector, and X' by another. Both run along X's

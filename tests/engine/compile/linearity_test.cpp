@@ -60,6 +60,29 @@ TEST_CASE("a sum over repeated rows is a multiple of one row") {
   CHECK(close(compile(total)(tensor({1.0, 2.0, 3.0})), tensor({1e12, 2e12, 3e12})));
 }
 
+TEST_CASE("a bracket without a product stays whole, since its terms may cancel") {
+  const Tensor x = Rng(1).normal({30, 30});
+  const Tensor time = 1e18 * x;
+  const auto factored = [](In a, In w, In now, In start) {
+    return Tensors{matmul(a, w) + matmul(sin(a), w) + 3 * (now - start)};
+  };
+  CHECK(products_in(factored, x, cos(x), time, time) == 1);
+  const auto merged = [](In a, In w, In gain, In loss) {
+    return Tensors{gain + loss + matmul(a, w) + matmul(sin(a), sin(w))};
+  };
+  CHECK(products_in(merged, x, cos(x), time, -time) == 2);
+}
+
+TEST_CASE("a tiny or huge constant meets the factor that it was written with") {
+  const auto scaled = [](In small, In large) {
+    return Tensors{small * (1e-30 * large), large * (1e30 * small)};
+  };
+  const Tensor small = full({30}, 1e-30, DType::float32);
+  const Tensors results = compile(scaled)(small, 1 / small);
+  CHECK(close(results[0] / small, ones_like(small), 1e-5));
+  CHECK(close(results[1] * small, ones_like(small), 1e-5));
+}
+
 TEST_CASE("the linear terms of a PDE share one chain of products") {
   for (const Index space : {1, 3}) {
     const auto products = [&](Index hidden_layers) {
