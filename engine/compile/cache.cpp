@@ -4,9 +4,9 @@
 #include <reel/engine/compile/program.hpp>
 #include <reel/engine/compile/record.hpp>
 #include <reel/engine/error.hpp>
-#include <reel/engine/kernels/copy.hpp>
 #include <reel/engine/kernels/machine.hpp>
 #include <reel/engine/kernels/threads.hpp>
+#include <reel/engine/ops/creation.hpp>
 #include <reel/engine/ranks/ranks.hpp>
 #include <reel/engine/tape.hpp>
 
@@ -73,10 +73,9 @@ void Entry::replay(const Leaves& arguments, const Leaves& results) const {
   operands.reserve(graph.inputs.size() + graph.outputs.size());
   for (const Tensor* leaf : arguments.tensors) {
     const View& view = leaf->has_numbers() ? leaf->contents().view : leaf->view();
-    const auto copy_in = [&](const View& to) { kernels::copy(view, to); };
     const bool usable =
         view.is_dense() || !program_->plan().reads(static_cast<int>(operands.size()));
-    operands.push_back(usable ? *leaf : Tensor::filled(view, copy_in));
+    operands.push_back(usable ? *leaf : copy_of(view, view.dtype));
   }
   // The recording gave each argument its own handle, so one would not see the other change.
   for (std::size_t leaf : arguments.state) {

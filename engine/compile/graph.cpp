@@ -59,8 +59,8 @@ std::vector<View> Graph::dense_views(const Ids& ids) const {
 std::optional<double> Graph::number(int value) const {
   const Tensor& constant = values[value].constant;
   if (!constant.defined() || constant.size() != 1 || !is_floating(constant.dtype())) return {};
-  return kernels::to_doubles(
-      constant.contents().view)[0];  // `item` would count as a rule reading it
+  const View& view = constant.contents().view;  // `item` would count as a rule reading it
+  return kernels::to_doubles(view)[0];
 }
 
 Ids Graph::producers() const {

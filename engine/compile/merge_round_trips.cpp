@@ -107,9 +107,7 @@ class Trip {
   }
 
   int declare(int value, int axis) {
-    region_.axes.push_back(axis);
-    const Value& outer = graph_.values[value];
-    const int id = region_.body.add_value(Value{.type = outer.type, .label = outer.label});
+    const int id = region_.add_value(graph_.values[value], axis);
     if (follows_[value]) inner_ids_[value] = id;
     return id;
   }
@@ -209,7 +207,11 @@ bool merge_from(Graph& graph, int out) {
 void merge_round_trips(Graph& graph) {
   constexpr int most_trips = 4;
   for (int out = 0, trips = 0; out < std::ssize(graph.steps) && trips < most_trips;) {
-    merge_from(graph, out) ? ++trips : ++out;
+    if (merge_from(graph, out)) {
+      ++trips;  // another step may have taken this one's place
+    } else {
+      ++out;
+    }
   }
 }
 

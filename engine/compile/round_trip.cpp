@@ -61,24 +61,14 @@ kernels::BoundKernel RoundTripOp::bind(Views inputs, Views outputs) const {
   const Type& products = region_.body.values[region_.body.inputs[0]].type;
   std::vector<View> views{dense_view(products, nullptr)};
   views.insert(views.end(), inputs.begin() + 2, inputs.end());
-  const std::size_t input_count = views.size();
   views.insert(views.end(), outputs.begin() + 1, outputs.end());
-  Ids values = region_.body.inputs;
-  values.insert(values.end(), region_.body.outputs.begin(), region_.body.outputs.end());
 
   Runner runner{sizes_, kernels::round_trip(products.dtype), inputs.size(),
-                ceil_divide(region_.rows, block_rows_) - 1};
+                ceil_divide(region_.rows, block_rows_) - 1,
+                region_.block_steps(block_rows_, views)};
   runner.sizes.b_stride = inputs[1].strides[inputs[1].shape[0] == 1 ? 1 : 0];
-  for (std::size_t i = 0; i < views.size(); ++i) {
-    const int axis = region_.axes[values[i]];
-    runner.block_steps.push_back(
-        axis < 0 ? 0 : block_rows_ * views[i].strides[axis] * size_of(views[i].dtype));
-  }
   for (const Index rows : {block_rows_, region_.rows - runner.last_block * block_rows_}) {
-    const Graph block = region_.with_rows(rows);
-    for (std::size_t i = 0; i < views.size(); ++i) views[i].shape = block.shape(values[i]);
-    runner.plans.emplace_back(block, Views(views).first(input_count),
-                              Views(views).subspan(input_count));
+    runner.plans.push_back(region_.plan_block(rows, views));
   }
   runner.table_bytes =
       kernels::round_up((std::ssize(views) + 1) * Index{sizeof(void*)}, kernels::cache_line);

@@ -93,11 +93,8 @@ class RegionBuilder {
   }
 
   int declare(int value, int axis) {
-    region_.axes.push_back(axis);
     if (axis >= 0) region_.rows = std::gcd(region_.rows, graph_.shape(value)[axis]);
-    const Value& outer = graph_.values[value];
-    return ids_[{value, axis}] =
-               region_.body.add_value(Value{.type = outer.type, .label = outer.label});
+    return ids_[{value, axis}] = region_.add_value(graph_.values[value], axis);
   }
 
   const Graph& graph_;

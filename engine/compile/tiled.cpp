@@ -27,25 +27,18 @@ class BlockRunner {
       : blocking_(blocking), blocks_(kernels::ceil_divide(region.rows, blocking.rows)) {
     std::vector<View> views(inputs.begin(), inputs.end());
     views.insert(views.end(), outputs.begin(), outputs.end());
-    Ids values = region.body.inputs;
-    values.insert(values.end(), region.body.outputs.begin(), region.body.outputs.end());
-    for (std::size_t i = 0; i < views.size(); ++i) {
-      const View& view = views[i];
-      const int axis = region.axes[values[i]];
-      const Index stride = axis < 0 ? 0 : view.shape[axis] / region.rows * view.strides[axis];
-      block_steps_.push_back(stride * blocking.rows * size_of(view.dtype));
-      if (axis >= 0 || i < inputs.size()) continue;
-      sums_.push_back({i, sum_bytes_, view.shape.elements(), kernels::add(view.dtype)});
-      sum_bytes_ += round_up(view.bytes(), cache_line);
+    block_steps_ = region.block_steps(blocking.rows, views);
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      if (region.axes[region.body.outputs[i]] >= 0) continue;
+      const View& sum = outputs[i];
+      sums_.push_back(
+          {inputs.size() + i, sum_bytes_, sum.shape.elements(), kernels::add(sum.dtype)});
+      sum_bytes_ += round_up(sum.bytes(), cache_line);
     }
 
-    for (Index rows : {blocking.rows, region.rows - (blocks_ - 1) * blocking.rows}) {
-      if (!plans_.empty() && rows == blocking.rows) break;
-      const Graph block = region.with_rows(rows);
-      for (std::size_t i = 0; i < views.size(); ++i) views[i].shape = block.shape(values[i]);
-      plans_.emplace_back(block, Views(views).first(inputs.size()),
-                          Views(views).last(outputs.size()));
-    }
+    const Index last_rows = region.rows - (blocks_ - 1) * blocking.rows;
+    plans_.push_back(region.plan_block(blocking.rows, views));
+    if (last_rows != blocking.rows) plans_.push_back(region.plan_block(last_rows, views));
     table_bytes_ = round_up((std::ssize(views) + 1) * Index{sizeof(void*)}, cache_line);
     worker_bytes_ = table_bytes_ + sum_bytes_ +
                     std::max(plans_.front().arena_bytes(), plans_.back().arena_bytes());
@@ -115,7 +108,18 @@ class BlockRunner {
   Index worker_bytes_ = 0;
 };
 
+Ids operands_of(const Graph& graph) {
+  Ids values = graph.inputs;
+  values.insert(values.end(), graph.outputs.begin(), graph.outputs.end());
+  return values;
+}
+
 }  // namespace
+
+int Region::add_value(const Value& outer, int axis) {
+  axes.push_back(axis);
+  return body.add_value(Value{.type = outer.type, .label = outer.label});
+}
 
 Graph Region::with_rows(Index count) const {
   Graph block = body;
@@ -125,6 +129,25 @@ Graph Region::with_rows(Index count) const {
     length = length / rows * count;
   }
   return block;
+}
+
+Plan Region::plan_block(Index count, Views operands) const {
+  const Graph block = with_rows(count);
+  std::vector<View> views(operands.begin(), operands.end());
+  for (std::size_t i = 0; const int value : operands_of(block))
+    views[i++].shape = block.shape(value);
+  return {block, Views(views).first(block.inputs.size()), Views(views).last(block.outputs.size())};
+}
+
+std::vector<Index> Region::block_steps(Index count, Views operands) const {
+  std::vector<Index> steps;
+  for (const int value : operands_of(body)) {
+    const View& view = operands[steps.size()];
+    const int axis = axes[value];
+    const Index stride = axis < 0 ? 0 : view.shape[axis] / rows * view.strides[axis];
+    steps.push_back(count * stride * size_of(view.dtype));
+  }
+  return steps;
 }
 
 Tiled::Tiled(Region region, const Blocking& blocking)

@@ -12,7 +12,12 @@ struct Region {
   Ids axes;    // for each value of the body, its row axis; -1 for a whole input or a sum over rows
   Index rows = 0;  // a value may have several elements per row along its axis
 
+  int add_value(const Value& outer, int axis);
   Graph with_rows(Index count) const;
+
+  // `operands` are the layouts of the body's inputs and then its outputs, with all their rows.
+  Plan plan_block(Index count, Views operands) const;
+  std::vector<Index> block_steps(Index count, Views operands) const;  // in bytes, to the next block
 };
 
 struct Blocking {

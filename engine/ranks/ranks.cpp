@@ -1,6 +1,6 @@
 #include <cstdio>
 #include <reel/engine/error.hpp>
-#include <reel/engine/kernels/copy.hpp>
+#include <reel/engine/ops/creation.hpp>
 #include <reel/engine/ranks/link.hpp>
 #include <reel/engine/ranks/ranks.hpp>
 #include <utility>
@@ -49,8 +49,7 @@ void require_same_on_ranks(std::string_view place, const Tensors& tensors) {
   std::size_t fingerprint = 0;
   for (const Tensor& tensor : tensors) {
     const View& view = tensor.view();
-    const auto copy_in = [&](const View& to) { kernels::copy(view, to); };
-    const Tensor packed = view.is_dense() ? tensor : Tensor::filled(view, copy_in);
+    const Tensor packed = view.is_dense() ? tensor : copy_of(view, view.dtype);
     const std::string_view bytes(static_cast<const char*>(packed.view().data), view.bytes());
     fingerprint = 31 * fingerprint + std::hash<std::string_view>{}(bytes);
   }
