@@ -57,6 +57,9 @@ target_sources(reel-test-docs PRIVATE apps/program.cpp)
 target_include_directories(reel-test-docs PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/examples)
 add_dependencies(reel-test-docs reel)
 
+add_test(NAME includes
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/includes.cmake)
+
 # Using Reel from another project.
 set(check bash ${CMAKE_CURRENT_SOURCE_DIR}/package/check.sh)
 if(REEL_INSTALL AND PROJECT_IS_TOP_LEVEL)

@@ -1,0 +1,20 @@
+# Includes point one way: a file may include only from its own folder and those listed before it.
+#   cmake -DROOT=. -P tests/includes.cmake
+cmake_minimum_required(VERSION 3.25)
+
+set(allowed)
+foreach(folder engine linalg nn prob apps benchmarks)
+  list(APPEND allowed ${folder})
+  list(JOIN allowed "|" choices)
+  file(GLOB_RECURSE files ${ROOT}/${folder}/*.cpp ${ROOT}/${folder}/*.hpp)
+  if(NOT files)
+    message(SEND_ERROR "${ROOT}/${folder} has no sources.")
+  endif()
+  foreach(file IN LISTS files)
+    file(STRINGS ${file} lines REGEX "^ *# *include *(<reel/|\")")
+    list(FILTER lines EXCLUDE REGEX "<reel/(${choices})/")
+    foreach(line IN LISTS lines)
+      message(SEND_ERROR "${file} may include only <reel/(${choices})/...>, but has ${line}")
+    endforeach()
+  endforeach()
+endforeach()
