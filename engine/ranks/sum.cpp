@@ -10,6 +10,35 @@
 namespace reel {
 namespace {
 
+// An int64 may have more digits than a float64, so it travels as two halves of 32 bits.
+Index places_for(const View& own) {
+  return own.shape.elements() * (own.dtype == DType::int64 ? 2 : 1);
+}
+
+void pack(const View& own, const View& places) {
+  if (own.dtype != DType::int64) {
+    return kernels::convert(own, dense_view({places.dtype, own.shape}, places.data));
+  }
+  std::vector<Index> numbers(own.shape.elements());
+  kernels::copy(own, dense_view(own, numbers.data()));
+  for (auto* next = places.as<double>(); const Index number : numbers) {
+    *next++ = static_cast<double>(number >> 32);
+    *next++ = static_cast<std::uint32_t>(number);
+  }
+}
+
+void unpack(const View& own, const View& places) {
+  if (own.dtype != DType::int64) {
+    return kernels::convert(dense_view({places.dtype, own.shape}, places.data), own);
+  }
+  std::vector<Index> numbers(own.shape.elements());
+  for (const auto* next = places.as<double>(); Index & number : numbers) {
+    number = (static_cast<Index>(next[0]) << 32) + static_cast<Index>(next[1]);
+    next += 2;
+  }
+  kernels::copy(dense_view(own, numbers.data()), own);
+}
+
 class SumOverRanks final : public Op {
  public:
   std::string_view name() const override { return "sum_over_ranks"; }
@@ -28,21 +57,21 @@ class SumOverRanks final : public Op {
     Type type{DType::float32, {0}};
     for (const View& input : inputs) {
       if (input.dtype != DType::float32) type.dtype = DType::float64;
-      type.shape[0] += input.shape.elements();
+      type.shape[0] += places_for(input);
     }
     const Tensor buffer = Tensor::allocate(type);
     const auto for_each_part = [&](Views views, const auto& visit) {
       void* next = buffer.contents().view.data;
       for (const View& view : views) {
-        const View part = dense_view({type.dtype, view.shape}, next);
+        const View part = dense_view({type.dtype, {places_for(view)}}, next);
         visit(view, part);
         next = kernels::offset_by(next, part.bytes());
       }
     };
-    for_each_part(inputs, [](const View& own, const View& part) { kernels::convert(own, part); });
+    for_each_part(inputs, pack);
     link->meet(fmt::format("a sum of {} numbers", type.shape[0]), size_of(type.dtype));
     link->sum(buffer.contents().view);
-    for_each_part(outputs, [](const View& own, const View& part) { kernels::convert(part, own); });
+    for_each_part(outputs, unpack);
   }
 
   // Whether the ranks' losses are one and the same, or add up, would change it by a factor.

@@ -34,6 +34,9 @@ void check_sums() {
     CHECK(same_bits(sums.counts, indices({3, 14})));
   }
   CHECK(Link::current()->sums == 2);
+  const Index nanoseconds = 1'700'000'003'999'999'999;  // which no float64 holds
+  CHECK(sum_over_ranks(indices({nanoseconds + this_rank(), -1})).to_vector<Index>() ==
+        std::vector<Index>{2 * nanoseconds + 1, -2});
   const Mixed own = mixed(this_rank() + 1);
   CHECK(same_bits(alone([&] { return compiled(own); }).counts, own.counts));
   CHECK(fails_with([] { grad([](const Tensor& x) { return sum_over_ranks(x); }, scalar(1)); },
