@@ -1,5 +1,6 @@
 // Neural operators learn a map between functions from examples that a classical solver makes.
 #include <numbers>
+#include <reel/apps/demos/monitor.hpp>
 #include <reel/apps/frame/demo.hpp>
 #include <reel/apps/frame/stopwatch.hpp>
 #include <reel/engine/ops.hpp>
@@ -18,10 +19,6 @@ using std::numbers::pi;
 constexpr double viscosity = 0.1;
 constexpr Index fine_points = 256;
 constexpr Index coarse_points = 64;
-
-bool watch(const TrainProgress& now) {
-  return Demo::progress(now.step, now.steps, "loss", now.loss);
-}
 
 // From u at t = 0 to u at t = 1, as [examples, points, 1]. The spectrum is that of Li and others,
 // the covariance 625 (25 - Laplacian)^-2 on a unit interval, stretched to a period of 2 pi.
@@ -57,7 +54,7 @@ void learn_burgers(Demo& demo, Rng& rng) {
                                  .learning_rate = 5e-3,
                                  .schedule = warm_up(0.05, cosine_decay()),
                                  .seed = demo.seed,
-                                 .monitor = watch});
+                                 .monitor = monitor("FNO")});
   const double training_seconds = training_time.seconds();
 
   const Stopwatch network_time;
@@ -119,9 +116,8 @@ void learn_antiderivatives(Demo& demo, Rng& rng) {
                                  .learning_rate = 2e-3,
                                  .schedule = warm_up(0.05, cosine_decay()),
                                  .clip_norm = 0.01,  // without it, Adam now and then leaps away
-
                                  .seed = demo.seed,
-                                 .monitor = watch});
+                                 .monitor = monitor("DeepONet")});
   const double training_seconds = training_time.seconds();
   const Stopwatch network_time;
   const Tensor predicted = predict(model, test.x);

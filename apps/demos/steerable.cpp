@@ -1,6 +1,7 @@
 // Networks learn to name the seven tetrominoes from upright examples, and are tested on turned
 // ones. A group convolution gives the same answer for all four quarter turns by construction, and
 // still tells mirror images apart. A plain one has to be shown every orientation.
+#include <reel/apps/demos/monitor.hpp>
 #include <reel/apps/frame/demo.hpp>
 #include <reel/engine/ops.hpp>
 #include <reel/nn/layers/convolution.hpp>
@@ -77,9 +78,6 @@ void run(Demo& demo) {
   const Classifier<nn::Conv> plain{{1, 32, {5, 5}, rng, {.padding = 2, .dtype = single}},
                                    {32, 64, {3, 3}, rng, {.padding = 1, .dtype = single}},
                                    {64, 7, rng, {.dtype = single}}};
-  const auto monitor = [&](const nn::TrainProgress& now) {
-    return demo.progress(now.step, now.steps, "loss", now.loss);
-  };
   std::vector<double> on_upright;
   std::vector<double> on_rotated;
   const auto assess = [&]<class Model>(const std::string& name, Model model,
@@ -93,7 +91,7 @@ void run(Demo& demo) {
                .learning_rate = 0.005,
                .schedule = nn::cosine_decay(),
                .seed = demo.seed,
-               .monitor = monitor});
+               .monitor = monitor(name)});
     on_upright.push_back(nn::accuracy(model(upright.x), upright.y).item());
     on_rotated.push_back(nn::accuracy(model(rotated.x), rotated.y).item());
     demo.metric(name + "_accuracy", on_rotated.back(), note);

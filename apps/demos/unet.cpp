@@ -1,5 +1,6 @@
 // A U-Net finds discs and boxes of height 1 in noise of deviation 0.7. One pixel says little, so it
-// it has to gather context on its way down, and get the outlines back on its way up.
+// has to gather context on its way down, and get the outlines back on its way up.
+#include <reel/apps/demos/monitor.hpp>
 #include <reel/apps/frame/demo.hpp>
 #include <reel/engine/ops.hpp>
 #include <reel/nn/layers/unet.hpp>
@@ -42,16 +43,13 @@ void run(Demo& demo) {
   const nn::Examples data = noisy_shapes(demo.choose(96, 1024, 16384), rng);
   const nn::Examples test = noisy_shapes(demo.choose(16, 256, 1024), rng);
   nn::UNet net(1, 1, {16, 16, 32}, rng, {.dtype = single});
-  const auto monitor = [&](const nn::TrainProgress& now) {
-    return demo.progress(now.step, now.steps, "loss", now.loss);
-  };
   const nn::History history = nn::train(net, loss, data,
                                         {.epochs = demo.choose(2, 4, 12),
                                          .batch_size = 8,
                                          .learning_rate = 0.01,
                                          .schedule = nn::cosine_decay(),
                                          .seed = demo.seed,
-                                         .monitor = monitor});
+                                         .monitor = monitor("U-Net")});
 
   const Tensor logits = compile(nn::evaluate<nn::UNet, Tensor>)(net, test.x);
   demo.metric("iou", iou(logits > 0, test.y), "on new images");

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <reel/apps/demos/mnist1d_data.hpp>
+#include <reel/apps/demos/monitor.hpp>
 #include <reel/engine/ops.hpp>
 #include <reel/linalg/solve.hpp>
 #include <reel/nn/train/data.hpp>
@@ -57,9 +58,6 @@ void run(Demo& demo) {
   const auto trained = [&](Vae& vae, Index epochs, double divergence_weight) {
     const Index width = demo.choose(32, 128, 128);
     vae = Vae(parts.train, rng, {.latent = latent, .hidden = {width, width}, .activation = relu});
-    const auto monitor = [](const nn::TrainProgress& now) {
-      return Demo::progress(now.step, now.steps, "loss", now.loss);
-    };
     return prob::train_vae(vae, parts.train, parts.validation,
                            {.epochs = epochs,
                             .batch_size = 64,
@@ -67,7 +65,7 @@ void run(Demo& demo) {
                             .schedule = nn::cosine_decay(),
                             .weight_decay = 0.1,
                             .seed = demo.seed,
-                            .monitor = monitor},
+                            .monitor = monitor("VAE")},
                            divergence_weight);
   };
   Vae vae;
