@@ -98,7 +98,8 @@ double largest_r_hat(const BayesianNetwork& network, const Tensor& x, Index chai
   double largest = 0;
   for (Index row = 0; row < functions.shape(1); ++row) {
     const double r_hat = summarize(reshape(select(functions, 1, row), {chains, -1})).r_hat;
-    if (!(r_hat <= largest)) largest = r_hat;
+    if (std::isnan(r_hat)) return r_hat;
+    largest = std::max(largest, r_hat);
   }
   return largest;
 }
