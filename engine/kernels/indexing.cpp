@@ -39,7 +39,7 @@ struct Raise {
   template <class V>
   static HWY_INLINE V of(V entry, V element) {
     if constexpr (std::is_arithmetic_v<V>) {
-      return (element > entry) | (element != element) ? element : entry;
+      return ((element > entry) | (element != element)) ? element : entry;
     } else {
       return hn::IfThenElse(hn::Or(hn::Gt(element, entry), hn::Not(hn::Eq(element, element))),
                             element, entry);

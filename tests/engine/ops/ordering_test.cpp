@@ -12,13 +12,14 @@ template <class T>
 Tensor stable_order(const Tensor& x) {
   const std::vector<T> values = x.to_vector<T>();
   const Index length = x.shape(-1);
+  const auto precedes = [](T a, T b) { return a < b || (!std::isnan(a) && std::isnan(b)); };
   std::vector<Index> order(values.size());
   for (Index start = 0; start < x.size(); start += length) {
     const auto line = order.begin() + start;
     std::iota(line, line + length, 0);
-    std::stable_sort(line, line + length, [&](Index i, Index j) {
+    std::sort(line, line + length, [&](Index i, Index j) {
       const T a = values[start + i], b = values[start + j];
-      return a < b || (!std::isnan(a) && std::isnan(b));
+      return precedes(a, b) || (!precedes(b, a) && i < j);
     });
   }
   return tensor(order, x.shape());
