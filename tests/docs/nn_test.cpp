@@ -46,6 +46,23 @@ TEST_CASE_FIXTURE(Reader, "explain.md") {
   CHECK(same_bits(flatten_parameters(model), before));
 }
 
+TEST_CASE("coming-from.md: what differs") {
+  Tensor x = tensor({-1, 1});
+  CHECK(x.dtype() == DType::float64);
+  CHECK(close(variance(x), 1));
+  CHECK_THROWS_AS(gather(x, indices({7})), Error);
+  CHECK(transpose(ones({2, 3, 4})).shape() == Shape{2, 4, 3});
+  CHECK_THROWS_AS(linalg::cholesky(-eye(1)), NumericalError);
+  CHECK_THROWS_AS(nn::mse(ones({3, 1}), ones({3})), Error);
+  const auto guarded = [](const Tensor& t) { return sum(where(t > 0, sqrt(t), 0)); };
+  CHECK(close(grad(guarded, x), tensor({0, 0.5})));
+  CHECK(close(grad([](const Tensor& t) { return abs(t); }, scalar(0)), 0));
+  x = where(x < 0, 0, x);
+  CHECK(close(pow(x, 2), tensor({0, 1})));
+  Rng rng(1);
+  CHECK(nn::Linear(2, 3, rng).weight.shape() == Shape{2, 3});
+}
+
 TEST_CASE("linalg.md") {
   using namespace linalg;
 #include <linalg-1.inc>

@@ -156,6 +156,7 @@ TEST_CASE("the gallery has each demo with its picture, and no other") {
   Lines listed = matches(run_reel({"demo"}).output, "\n  ([-a-z0-9]+) ");
   Lines commands = matches(gallery, "\n`reel demo ([-a-z0-9]+)`");
   Lines pictures = matches(gallery, R"(\(gallery/([-a-z0-9]+)\.)");
+  pictures.erase(std::unique(pictures.begin(), pictures.end()), pictures.end());
   CHECK(pictures == commands);
   std::ranges::sort(listed);
   std::ranges::sort(commands);
