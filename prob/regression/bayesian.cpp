@@ -53,6 +53,7 @@ LinearModel posterior(const BayesianLinear& method, const Design& design, const 
   const Tensor root = std::sqrt(noise) * unsqueeze(scales, 1) * spectrum.inverse_root(ratio);
   LinearModel model = design.model(scales * spectrum.weights(ratio), root, noise);
   model.effective_parameters += sum(spectrum.fitted_parts(ratio)).item();
+  if (!method.noise_precision) model.degrees_of_freedom = design.free_rows;
   model.penalty = ratio;
   model.log_evidence = evidence.log_values.item();
   model.prior_precisions = ratio / noise / square(scales);

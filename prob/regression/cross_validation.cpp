@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <reel/engine/error.hpp>
 #include <reel/engine/ops.hpp>
 #include <reel/nn/train/data.hpp>
@@ -40,7 +41,8 @@ Prediction in_row_order(const std::vector<Prediction>& parts, const Folds& folds
     return gather(concat(pieces), order);
   };
   return {joined(&Prediction::mean), joined(&Prediction::model_variance),
-          joined(&Prediction::noise_variance)};
+          joined(&Prediction::noise_variance),
+          std::ranges::min(parts, {}, &Prediction::degrees_of_freedom).degrees_of_freedom};
 }
 
 }  // namespace reel::prob

@@ -194,6 +194,7 @@ LinearModel fit(const Lasso& method, const Tensor& x, const Tensor& y) {
   const Tensor root = scatter_add(spectrum.inverse_root(0), active, weights.size());
   LinearModel model = design.model(weights, std::sqrt(noise) * root, noise);
   model.effective_parameters += used;
+  model.degrees_of_freedom = design.free_rows - used;
   model.penalty = penalty;
   model.converged = descent.converged();
   return model;

@@ -122,6 +122,7 @@ NonlinearReport report_at(const Point& point, const NonlinearOptions& options) {
   report.degrees_of_freedom = point.rows - spectrum.rank;
   const auto spare = static_cast<double>(report.degrees_of_freedom);
   report.noise_variance = options.noise_variance.value_or(spare > 0 ? point.rss / spare : NAN);
+  report.noise_is_known = options.noise_variance.has_value();
   const Tensor root = spectrum.inverse_root(0) / unsqueeze(lengths, 1);
   report.covariance_root = std::sqrt(report.noise_variance) * root;
   report.undetermined = sum(square(spectrum.null_space()), 1) > 1e-12;

@@ -28,6 +28,7 @@ struct NonlinearReport {
   Frozen undetermined;        // bool: the residuals do not feel it, or other parameters can undo it
   double rss = 0;             // the residual sum of squares
   double noise_variance = 0;  // NaN with no degrees of freedom
+  bool noise_is_known = false;
   Index degrees_of_freedom = 0;  // the residuals less the rank of their Jacobian
   Index iterations = 0;          // over all attempts
   Index attempts = 0;

@@ -24,6 +24,7 @@ LinearModel penalised(const Design& design, const Spectrum& spectrum, double pen
   LinearModel model = design.model(spectrum.weights(penalty),
                                    std::sqrt(noise) * spectrum.inverse_root(penalty), noise);
   model.effective_parameters += sum(parts).item();
+  model.degrees_of_freedom = spare;
   model.penalty = penalty;
   if (penalty == 0 && spectrum.rank < design.features.count()) {
     model.undetermined = moves_in_null_space(design, spectrum);
@@ -68,7 +69,7 @@ LinearModel fit(const Ridge& method, const Tensor& x, const Tensor& y) {
 Prediction LinearModel::predict(const Tensor& x) const {
   const Tensor z = features.with_ones(x);
   return {matmul(z, weights), sum(square(matmul(z, covariance_root)), 1),
-          full({z.shape(0)}, noise_variance)};
+          full({z.shape(0)}, noise_variance), degrees_of_freedom};
 }
 
 Tensor LinearModel::coefficients() const {

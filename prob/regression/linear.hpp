@@ -42,7 +42,8 @@ struct LinearModel {
   Frozen covariance_root;     // their covariance is this times its transpose
   Frozen undetermined;        // bool, for each coefficient: least squares could trade it for others
   double noise_variance = 0;  // NaN if the fit has no rows to spare
-  double rss = 0;             // the residual sum of squares
+  double degrees_of_freedom = std::numeric_limits<double>::infinity();  // of that estimate
+  double rss = 0;  // the residual sum of squares
   double effective_parameters = 0;
   double penalty = 0;       // ridge and lasso; for Bayes, noise variance / prior variance
   double log_evidence = 0;  // Bayes only

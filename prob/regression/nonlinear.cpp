@@ -1,3 +1,4 @@
+#include <cmath>
 #include <reel/engine/ops.hpp>
 #include <reel/prob/regression/nonlinear.hpp>
 
@@ -15,7 +16,8 @@ Prediction predict_linearised(const std::function<Tensor(const Tensor&)>& curve,
                               const NonlinearReport& report) {
   const Tensor mean = curve(report.values);
   const Tensor spread = matmul(jacobian(curve, Tensor(report.values)), report.covariance_root);
-  return {mean, sum(square(spread), 1), full(mean.shape(), report.noise_variance)};
+  return {mean, sum(square(spread), 1), full(mean.shape(), report.noise_variance),
+          report.noise_is_known ? HUGE_VAL : static_cast<double>(report.degrees_of_freedom)};
 }
 
 Tensor per_row(const Tensor& values, Index rows) {

@@ -1,3 +1,4 @@
+#include <boost/math/distributions/students_t.hpp>
 #include <cmath>
 #include <numbers>
 #include <reel/engine/error.hpp>
@@ -10,11 +11,13 @@ namespace {
 
 using std::numbers::pi;
 
-Band central_band(const Tensor& mean, const Tensor& variance, double probability) {
+Band central_band(const Tensor& mean, const Tensor& variance, double degrees_of_freedom,
+                  double probability) {
   if (std::isnan(probability) || probability <= 0 || probability >= 1) {
     fail("band", "needs a probability between 0 and 1, such as 0.95, got {}", probability);
   }
-  const Tensor reach = normal_quantile(scalar(0.5 + probability / 2)).item() * sqrt(variance);
+  const boost::math::students_t student(std::fmax(degrees_of_freedom, 1));
+  const Tensor reach = quantile(student, 0.5 + probability / 2) * sqrt(variance);
   return {mean - reach, mean + reach};
 }
 
@@ -33,11 +36,11 @@ Tensor Prediction::variance() const { return model_variance + noise_variance; }
 Tensor Prediction::sd() const { return sqrt(variance()); }
 
 Band Prediction::band(double probability) const {
-  return central_band(mean, variance(), probability);
+  return central_band(mean, variance(), degrees_of_freedom, probability);
 }
 
 Band Prediction::model_band(double probability) const {
-  return central_band(mean, model_variance, probability);
+  return central_band(mean, model_variance, degrees_of_freedom, probability);
 }
 
 double rmse(const Prediction& prediction, const Tensor& y) {
@@ -55,7 +58,9 @@ double log_likelihood(const Prediction& prediction, const Tensor& y) {
 
 double coverage(const Prediction& prediction, const Tensor& y, double probability) {
   const Tensor error = errors("coverage", prediction, y);
-  return nn::coverage(zeros_like(error), prediction.sd(), error, probability).item();
+  const Band band = central_band(zeros_like(error), prediction.variance(),
+                                 prediction.degrees_of_freedom, probability);
+  return 1 - mean(step(abs(error) - band.upper)).item();  // `step` passes a NaN on
 }
 
 // For a normal it is sd (z (2 Phi(z) - 1) + 2 phi(z) - 1 / sqrt(pi)) (Gneiting and Raftery, 2007).

@@ -6,6 +6,7 @@
 //   const Scores scores = score(prediction, y_test);
 #pragma once
 
+#include <limits>
 #include <reel/engine/tensor.hpp>
 
 namespace reel::prob {
@@ -20,6 +21,9 @@ struct Prediction {
   Tensor mean;
   Tensor model_variance;  // of the underlying function
   Tensor noise_variance;  // of an observation around that function
+
+  // Of the estimate of the noise. If finite, bands and coverage follow Student's t.
+  double degrees_of_freedom = std::numeric_limits<double>::infinity();
 
   Tensor variance() const;  // of a new observation: the sum of the two
   Tensor sd() const;

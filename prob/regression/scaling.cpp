@@ -32,7 +32,7 @@ Tensor Scaling::restore(const Tensor& z) const {
 
 Prediction Scaling::restore(const Prediction& scaled) const {
   return {restore(scaled.mean), scaled.model_variance * square(scale),
-          scaled.noise_variance * square(scale)};
+          scaled.noise_variance * square(scale), scaled.degrees_of_freedom};
 }
 
 Scaling range_scaling(const Tensor& x) {

@@ -197,3 +197,13 @@ TEST_CASE("a float32 column that is the sum of two others is undetermined") {
   CHECK(all(slice(model.undetermined, 0, 1, to_end)).item() == 1);
   CHECK(max(abs(model.coefficients())).item() < 3);
 }
+
+TEST_CASE("on few rows a band is Student's, unless the noise is given") {
+  const Tensor x = tensor({0, 1, 2, 3, 4}), y = tensor({0.1, 0.8, 2.3, 2.9, 4.2});
+  const auto reach = [&](const auto& method) {
+    const Prediction prediction = fit(method, x, y).predict(x);
+    return (prediction.band().upper - prediction.mean) / prediction.sd();
+  };
+  CHECK(close(reach(LeastSquares{}), 3.182446, 1e-6));  // three rows to spare
+  CHECK(close(reach(BayesianLinear{.noise_precision = 20}), 1.959964, 1e-6));
+}
