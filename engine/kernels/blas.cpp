@@ -12,6 +12,7 @@
 
 // The OpenMP build of OpenBLAS reads this per-thread setting on every call.
 extern "C" void omp_set_num_threads(int count);
+extern "C" int omp_get_max_threads();
 
 namespace reel {
 namespace kernels {
@@ -38,7 +39,7 @@ std::optional<BlasLayout> blas_layout(MatrixStrides strides, Index rows, Index c
 
 template <class T, auto Routine>
 void call_blas(const Gemm& g, const GemmData& data) {
-  keep_blas_serial();
+  const SerialBlas serial;
   if (data.addend && data.addend != data.c) {
     patch_copy(dtype_of<T>)({g.rows, g.columns, g.addend.row, g.addend.column, g.c_row_stride, 1},
                             data.addend, data.c);
@@ -56,7 +57,8 @@ void call_blas(const Gemm& g, const GemmData& data) {
 
 }  // namespace
 
-void keep_blas_serial() { omp_set_num_threads(1); }
+SerialBlas::SerialBlas() : users_count_(omp_get_max_threads()) { omp_set_num_threads(1); }
+SerialBlas::~SerialBlas() { omp_set_num_threads(users_count_); }
 
 GemmKernel blas_gemm(DType dtype, const Gemm& g) {
   if (!blas_layout(g.a, g.rows, g.depth) || !blas_layout(g.b, g.depth, g.columns) ||

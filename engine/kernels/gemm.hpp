@@ -44,7 +44,17 @@ GemmKernel dot_gemm(DType dtype);
 // OpenBLAS; null if it cannot take these strides.
 GemmKernel blas_gemm(DType dtype, const Gemm& gemm);
 
-// Call before OpenBLAS or LAPACK, to keep them on this thread.
-void keep_blas_serial();
+// While one exists, OpenBLAS and LAPACK stay on this thread. They go by OpenMP's thread count,
+// which the user's own loops get back afterwards.
+class SerialBlas {
+ public:
+  SerialBlas();
+  ~SerialBlas();
+  SerialBlas(const SerialBlas&) = delete;
+  SerialBlas& operator=(const SerialBlas&) = delete;
+
+ private:
+  int users_count_;
+};
 
 }  // namespace reel::kernels

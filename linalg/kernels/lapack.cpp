@@ -14,7 +14,7 @@
 
 // Calls the routine for T. The "work" forms in column-major order neither copy nor allocate.
 #define REEL_LAPACK(routine, ...)                                                              \
-  (kernels::keep_blas_serial(),                                                                \
+  (kernels::SerialBlas(),                                                                      \
    std::get<sizeof(T) / 8>(std::pair{&LAPACKE_s##routine##_work, &LAPACKE_d##routine##_work})( \
        LAPACK_COL_MAJOR, __VA_ARGS__))
 
