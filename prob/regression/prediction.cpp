@@ -3,7 +3,6 @@
 #include <numbers>
 #include <reel/engine/error.hpp>
 #include <reel/engine/ops.hpp>
-#include <reel/nn/train/metrics.hpp>
 #include <reel/prob/regression/prediction.hpp>
 
 namespace reel::prob {
