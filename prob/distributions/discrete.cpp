@@ -79,7 +79,8 @@ Tensor Poisson::draw(Rng& rng, const Shape& shape) const {
 
 Tensor PoissonLog::log_density(const Tensor& x) const {
   return of_count(x, parameters<1>(x), [](const Tensor& k, const Tensor& log_rate) {
-    return only_inside(whole(k), k * log_rate - exp(log_rate) - lgamma(k + 1));
+    // With no exposure the log rate is -infinity, and a count of 0 is certain.
+    return only_inside(whole(k), k * where(k > 0, log_rate, 0) - exp(log_rate) - lgamma(k + 1));
   });
 }
 Tensor PoissonLog::draw(Rng& rng, const Shape& shape) const {

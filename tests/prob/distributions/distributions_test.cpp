@@ -103,6 +103,15 @@ TEST_CASE("the ends of supports and of parameter ranges are exact") {
   CHECK(kl_divergence(narrow, Normal(0, 1)).dtype() == DType::float32);
 }
 
+TEST_CASE("a count of 0 at no exposure adds nothing to a Poisson regression") {
+  const auto density = [](const Tensor& log_rate) {
+    return sum(PoissonLog(log_rate + log(tensor({0.0, 1.0}))).log_density(tensor({0, 1})));
+  };
+  const auto [value, slope] = value_and_grad(density, scalar(1));
+  CHECK(close(value, 1 - std::exp(1.0)));
+  CHECK(close(slope, 1 - std::exp(1.0)));
+}
+
 TEST_CASE("extreme parameters give sound draws") {
   Rng rng(2);
   CHECK(close(mean(Beta(1e-3, 1e-3).sample(rng, {4000})), 0.5, 0.03));
