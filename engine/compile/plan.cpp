@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <memory>
+#include <reel/engine/compile/fences.hpp>
 #include <reel/engine/compile/layout.hpp>
 #include <reel/engine/compile/plan.hpp>
 #include <reel/engine/kernels/memory.hpp>
@@ -126,6 +127,7 @@ Plan::Plan(const Graph& graph, Views inputs, Views outputs, bool reuse)
     arena.give_back(scratch);
   });
   arena_bytes_ = arena.bytes();
+  add_fences(*this, arena_base_);
 }
 
 bool Plan::can_overwrite(int input, int output) const {

@@ -5,16 +5,17 @@
 #include <new>
 #include <reel/engine/error.hpp>
 #include <reel/engine/kernels/memory.hpp>
+#include <reel/engine/kernels/sanitizer.hpp>
 
 namespace reel::kernels {
 namespace {
 
 constexpr std::size_t huge_page = std::size_t{2} << 20;
-constexpr std::size_t largest_kept = std::size_t{64} << 20;
-#ifdef __SANITIZE_ADDRESS__
-constexpr std::size_t kept_limit = 0;  // recycling would hide a use after free
-#else
 constexpr std::size_t kept_limit = std::size_t{256} << 20;  // for each thread
+#ifdef REEL_ADDRESS_SANITIZER  // recycling would hide a use after free, and rounding an overrun
+constexpr std::size_t kept_below = 0;
+#else
+constexpr std::size_t kept_below = (std::size_t{64} << 20) + 1;
 #endif
 
 struct SizeClass {
@@ -50,7 +51,7 @@ void free_first(SizeClass size) {
 
 // Large blocks of other sizes give way, or a program's earlier work would fill the lists for good.
 [[gnu::noinline]] bool make_room(SizeClass wanted) {
-  for (std::size_t bytes = largest_kept / 256; bytes <= largest_kept;
+  for (std::size_t bytes = kept_below / 256; bytes < kept_below;
        bytes = size_class(bytes).bytes + 1) {
     const SizeClass size = size_class(bytes);
     while (size.index != wanted.index && lists.heads[size.index] && lists.room < wanted.bytes) {
@@ -65,7 +66,7 @@ struct Drain {
   Drain(const Drain&) = delete;
   Drain& operator=(const Drain&) = delete;
   ~Drain() {
-    for (std::size_t bytes = 1; bytes <= largest_kept; bytes = size_class(bytes).bytes + 1) {
+    for (std::size_t bytes = 1; bytes < kept_below; bytes = size_class(bytes).bytes + 1) {
       const SizeClass size = size_class(bytes);
       while (lists.heads[size.index]) free_first(size);
     }
@@ -83,7 +84,7 @@ struct Drain {
 }  // namespace
 
 void* allocate(std::size_t bytes) {
-  if (bytes > largest_kept) return allocate_fresh(bytes);
+  if (bytes >= kept_below) return allocate_fresh(bytes);
   const SizeClass size = size_class(bytes);
   void* block = lists.heads[size.index];
   if (!block) return allocate_fresh(size.bytes);
@@ -94,8 +95,8 @@ void* allocate(std::size_t bytes) {
 
 void release(void* block, std::size_t bytes) noexcept {
   const SizeClass size = size_class(bytes);
-  if (bytes > largest_kept || (size.bytes > lists.room && !make_room(size))) {
-    ::operator delete(block, alignment(size.bytes));
+  if (bytes >= kept_below || (size.bytes > lists.room && !make_room(size))) {
+    ::operator delete(block, alignment(bytes >= kept_below ? bytes : size.bytes));
     return;
   }
   *static_cast<void**>(block) = lists.heads[size.index];

@@ -3,9 +3,11 @@
 #include <atomic>
 #include <cstdlib>
 #include <reel/engine/compile/program.hpp>
+#include <reel/engine/kernels/sanitizer.hpp>
 #include <reel/nn/nn.hpp>
 #include <reel/tests/support/testing.hpp>
 
+#ifndef REEL_ADDRESS_SANITIZER  // which has an operator new of its own
 namespace {
 
 std::atomic<long> allocations = 0;
@@ -26,6 +28,7 @@ void* operator new(std::size_t bytes, std::align_val_t alignment) {
 void operator delete(void* block) noexcept { std::free(block); }
 void operator delete(void* block, std::size_t /*bytes*/) noexcept { std::free(block); }
 void operator delete(void* block, std::align_val_t /*alignment*/) noexcept { std::free(block); }
+#endif
 
 namespace reel::testing {
 namespace {
@@ -69,7 +72,7 @@ TEST_CASE("compiled training follows eager training, with the same bits on any n
   }
 }
 
-#ifndef __SANITIZE_ADDRESS__  // which turns off the recycling of small blocks
+#ifndef REEL_ADDRESS_SANITIZER  // which turns off the recycling of small blocks
 TEST_CASE("a replayed step allocates nothing") {
   Training training;
   const auto step = compile(train_step);
