@@ -14,6 +14,9 @@ function(reel_configure target)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wpedantic -Wno-missing-field-initializers -ffp-contract=off
     $<$<BOOL:${REEL_WARNINGS_AS_ERRORS}>:-Werror>)
+  # Clang finds a deprecated call inside libstdc++ 12's stable_sort. g++ still reports Reel's own.
+  target_compile_options(${target} PRIVATE
+    $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 endfunction()
 
 # Code outside kernels spends its time in calls to kernels, so optimising it hard only slows the
