@@ -76,7 +76,13 @@ Tensors Tape::pull_back(const Tensors& outputs, const Tensors& seeds, const Tens
   std::optional<Untaped> untaped;
   if (owned_ && after != After::differentiate) untaped.emplace();
   const bool closing = owned_ && after == After::close;
-  Tensors gradients = sweep(*recording_, outputs, seeds, inputs, closing);
+  Tensors gradients;
+  try {
+    gradients = sweep(*recording_, outputs, seeds, inputs, closing);
+  } catch (...) {
+    if (closing) recording_->clear();  // half of a tape would give wrong gradients
+    throw;
+  }
   if (closing) recording_->clear();
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (!gradients[i].defined()) gradients[i] = zeros_like(inputs[i]);
