@@ -49,6 +49,7 @@ set_source_files_properties(ranks/mpirun.cpp PROPERTIES COMPILE_DEFINITIONS
 reel_add_tests(formats reel::reel reel_report nlohmann_json::nlohmann_json)
 target_sources(reel-test-formats PRIVATE apps/program.cpp)
 add_dependencies(reel-test-formats reel)
+reel_add_tests(threads reel::reel reel_report)
 
 include(docs/extract.cmake)
 reel_extract_examples(${CMAKE_CURRENT_BINARY_DIR}/examples)
