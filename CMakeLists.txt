@@ -35,6 +35,7 @@ if(reel_missing)
   message(FATAL_ERROR "Reel needs these, which were not found: ${reel_missing}. See docs/install.md.")
 endif()
 include(cmake/targets.cmake)
+include(cmake/sanitizers.cmake)
 
 add_subdirectory(engine)
 add_subdirectory(linalg)

@@ -50,6 +50,7 @@ reel_add_tests(formats reel::reel reel_report nlohmann_json::nlohmann_json)
 target_sources(reel-test-formats PRIVATE apps/program.cpp)
 add_dependencies(reel-test-formats reel)
 reel_add_tests(threads reel::reel reel_report)
+add_subdirectory(fuzz)
 
 include(docs/extract.cmake)
 reel_extract_examples(${CMAKE_CURRENT_BINARY_DIR}/examples)
