@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <reel/engine/error.hpp>
 #include <reel/engine/kernels/axes.hpp>
@@ -39,7 +40,8 @@ struct Raise {
   template <class V>
   static HWY_INLINE V of(V entry, V element) {
     if constexpr (std::is_arithmetic_v<V>) {
-      return ((element > entry) | (element != element)) ? element : entry;
+      const bool is_nan = std::isnan(element);
+      return ((element > entry) | is_nan) ? element : entry;
     } else {
       return hn::IfThenElse(hn::Or(hn::Gt(element, entry), hn::Not(hn::Eq(element, element))),
                             element, entry);

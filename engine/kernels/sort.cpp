@@ -3,6 +3,7 @@
 // side by side, one in each lane.
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <limits>
 #include <reel/engine/kernels/axes.hpp>
 #include <reel/engine/kernels/memory.hpp>
@@ -166,7 +167,8 @@ HWY_INLINE Key flipped(Key bits) {
 template <class T>
 HWY_INLINE KeyOf<T> key_of(T x) {
   if constexpr (std::is_floating_point_v<T>) {
-    return flipped(std::bit_cast<KeyOf<T>>(x == x ? x : std::numeric_limits<T>::quiet_NaN()));
+    return flipped(
+        std::bit_cast<KeyOf<T>>(std::isnan(x) ? std::numeric_limits<T>::quiet_NaN() : x));
   } else {
     return x;
   }
