@@ -2,7 +2,7 @@
 # them, but every build has their compile commands, for the linter.
 add_library(reel_fuzz OBJECT EXCLUDE_FROM_ALL fuzz.cpp)
 reel_configure(reel_fuzz)
-target_link_libraries(reel_fuzz PUBLIC reel::engine)
+target_link_libraries(reel_fuzz PUBLIC reel::engine nlohmann_json::nlohmann_json)
 
 reel_sources(sources tests/fuzz/targets)
 foreach(source IN LISTS sources)

@@ -39,7 +39,7 @@ std::string as_file(const std::string& bytes) {
 }
 
 std::size_t mutate_header(std::span<std::uint8_t> buffer, std::size_t size, unsigned seed,
-                          std::size_t start, std::size_t length_bytes) {
+                          std::size_t start, std::size_t length_bytes, Edit own_edit) {
   std::size_t length = 0;
   if (size > start) std::memcpy(&length, &buffer[start - length_bytes], length_bytes);
   if (seed % 4 == 0 || length == 0 || length > size - start) {
@@ -47,7 +47,8 @@ std::size_t mutate_header(std::span<std::uint8_t> buffer, std::size_t size, unsi
   }
   const std::span header = buffer.subspan(start);
   const std::vector rest(header.data() + length, buffer.data() + size);
-  length = LLVMFuzzerMutate(header.data(), length, header.size() - rest.size());
+  const Edit edit = own_edit && seed % 4 == 1 ? own_edit : LLVMFuzzerMutate;
+  length = edit(header.data(), length, header.size() - rest.size());
   std::memcpy(&buffer[start - length_bytes], &length, length_bytes);
   std::ranges::copy(rest, header.data() + length);
   return start + length + rest.size();

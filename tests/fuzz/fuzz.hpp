@@ -25,10 +25,13 @@ void require(bool holds, const char* promise);
 // The path of a file in memory that has these bytes, until the next call.
 std::string as_file(const std::string& bytes);
 
+// Changes `size` bytes in place, into at most `most`, and returns how many.
+using Edit = std::size_t (*)(std::uint8_t* data, std::size_t size, std::size_t most);
+
 // For a format that stores the length of its header just before it, at `start`. A blind edit would
 // seldom keep that length right, so most edits are made in the header, and the length is mended.
-// `buffer` holds `size` bytes. Returns the new size.
+// `buffer` holds `size` bytes. Returns the new size. `own_edit` takes turns with libFuzzer's.
 std::size_t mutate_header(std::span<std::uint8_t> buffer, std::size_t size, unsigned seed,
-                          std::size_t start, std::size_t length_bytes);
+                          std::size_t start, std::size_t length_bytes, Edit own_edit = nullptr);
 
 }  // namespace reel::fuzz
