@@ -13,7 +13,12 @@
 // SLEEF's names spell out the type, the lanes, the accuracy in tenths of an ULP, and the target.
 #undef REEL_SLEEF_FLOAT
 #undef REEL_SLEEF_DOUBLE
-#if HWY_TARGET == HWY_AVX3
+#if HWY_COMPILER_CLANG && HWY_TARGET <= HWY_AVX2
+// Unless the whole file is compiled for AVX, clang passes a wide vector on the stack, while SLEEF
+// looks for it in a register. They agree on 128 bits, so a vector goes in pieces of that size.
+#define REEL_SLEEF_FLOAT(name, ulp) Sleef_##name##f4_##ulp##avx2128
+#define REEL_SLEEF_DOUBLE(name, ulp) Sleef_##name##d2_##ulp##avx2128
+#elif HWY_TARGET == HWY_AVX3
 #define REEL_SLEEF_FLOAT(name, ulp) Sleef_##name##f16_##ulp##avx512f
 #define REEL_SLEEF_DOUBLE(name, ulp) Sleef_##name##d8_##ulp##avx512f
 #elif HWY_TARGET == HWY_AVX2
@@ -40,13 +45,31 @@ namespace reel::kernels::HWY_NAMESPACE::sleef {
     return splat(std::name(a.raw, b.raw));                               \
   }
 #else
-#define REEL_SLEEF_UNARY_OF(T, symbol, name)                            \
-  extern "C" decltype(Vector<T>::raw) symbol(decltype(Vector<T>::raw)); \
-  HWY_INLINE HWY_MAYBE_UNUSED Vector<T> name(Vector<T> x) { return Vector<T>{symbol(x.raw)}; }
-#define REEL_SLEEF_BINARY_OF(T, symbol, name)                                                     \
-  extern "C" decltype(Vector<T>::raw) symbol(decltype(Vector<T>::raw), decltype(Vector<T>::raw)); \
-  HWY_INLINE HWY_MAYBE_UNUSED Vector<T> name(Vector<T> a, Vector<T> b) {                          \
-    return Vector<T>{symbol(a.raw, b.raw)};                                                       \
+template <class T>
+using Piece = hn::CappedTag<T, HWY_COMPILER_CLANG ? 16 / sizeof(T) : lanes<T>>;
+template <class T>
+using Raw = decltype(hn::Vec<Piece<T>>::raw);
+
+template <auto Function, class V, class... More>
+HWY_INLINE V in_pieces(V x, More... more) {
+  if constexpr (!HWY_COMPILER_CLANG || sizeof(V) == 16) {
+    return V{Function(x.raw, more.raw...)};
+  } else {
+    const hn::DFromV<V> whole;
+    const hn::Half<hn::DFromV<V>> half;
+    return hn::Combine(whole,
+                       in_pieces<Function>(hn::UpperHalf(half, x), hn::UpperHalf(half, more)...),
+                       in_pieces<Function>(hn::LowerHalf(half, x), hn::LowerHalf(half, more)...));
+  }
+}
+
+#define REEL_SLEEF_UNARY_OF(T, symbol, name) \
+  extern "C" Raw<T> symbol(Raw<T>);          \
+  HWY_INLINE HWY_MAYBE_UNUSED Vector<T> name(Vector<T> x) { return in_pieces<symbol>(x); }
+#define REEL_SLEEF_BINARY_OF(T, symbol, name)                            \
+  extern "C" Raw<T> symbol(Raw<T>, Raw<T>);                              \
+  HWY_INLINE HWY_MAYBE_UNUSED Vector<T> name(Vector<T> a, Vector<T> b) { \
+    return in_pieces<symbol>(a, b);                                      \
   }
 #endif
 // NOLINTEND(bugprone-macro-parentheses)
