@@ -92,6 +92,7 @@ void copy_patch(const Patch& given, const void* source, void* target) {
   const Patch patch = given;  // a copy, so that the stores cannot alias it
   const T* from = static_cast<const T*>(source);
   T* to = static_cast<T*>(target);
+  if (patch.width == 0) return;  // an empty tensor has no element to repeat
   if (patch.to_step == 1 && (patch.from_step == 0 || patch.from_step == 1)) {
     const Index whole = patch.width / lanes<T> * lanes<T>;
     const Index rest = patch.width - whole;

@@ -51,7 +51,11 @@ struct Raise {
 
 template <class Rule, class T>
 HWY_INLINE void meet(T* entry, T* element) {
-  *(std::is_same_v<Rule, Pick> ? element : entry) = Rule::of(*entry, *element);
+  if constexpr (std::is_same_v<Rule, Pick>) {
+    *element = *entry;  // the element has no value yet, so it must not be read
+  } else {
+    *entry = Rule::of(*entry, *element);
+  }
 }
 
 // Dense rows. What is left over goes in halves, as a masked access would wait for the store before.
