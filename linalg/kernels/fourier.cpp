@@ -41,7 +41,8 @@ class Line {
   Line(Index length, bool inverse)
       : length_(length), bins_(length / 2 + 1), real_(length), parts_(2 * bins_) {
     static std::mutex mutex;  // only FFTW's `execute` is safe on several threads
-    static std::map<std::pair<Index, bool>, typename Fftw<T>::Plan> plans;
+    // Never destroyed: another thread may be using a plan as the program ends.
+    static auto& plans = *new std::map<std::pair<Index, bool>, typename Fftw<T>::Plan>;
     const std::lock_guard lock(mutex);
     auto& plan = plans[{length, inverse}];
     const fftw_iodim64 size{length, 1, 1};
