@@ -25,10 +25,10 @@ Citations generate_citations(Index papers, Rng& rng) {
   // For each paper, `count` numbers below `bound`, which with some `loyalty` are of its own topic.
   const auto choose = [&](Index count, Index bound, double loyalty) {
     const Shape shape{count, papers};
+    const Tensor any = rng.integers(shape, bound);
+    const Tensor own = topic + topics * rng.integers(shape, bound / topics);
     return std::pair(flatten(broadcast_to(paper, shape)),
-                     flatten(where(rng.bernoulli(shape, loyalty),
-                                   topic + topics * rng.integers(shape, bound / topics),
-                                   rng.integers(shape, bound))));
+                     flatten(where(rng.bernoulli(shape, loyalty), own, any)));
   };
   const auto [citing, cited] = choose(2, papers, 0.8);
   const auto [using_word, word] = choose(18, vocabulary, 0.3);

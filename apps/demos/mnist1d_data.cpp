@@ -58,11 +58,11 @@ Signals generate_mnist1d(Index rows, Rng& rng) {
   const Tensor along = (arange(canvas_length, DType::float64) - start) / width;  // 0 to 1 on it
   const Tensor stroke =
       interpolate(gather(strokes(), labels), clamp(along, 0, 1) * (stroke_length - 1));
-  const Tensor canvas =
-      where((along >= 0) & (along <= 1), rng.uniform({rows, 1}, 0.8, 1.2) * stroke,
-            0.25 * smooth_noise(rows, rng)) +
-      0.02 * rng.normal({rows, canvas_length}) +
-      rng.uniform({rows, 1}, -0.375, 0.375) * linspace(-0.5, 0.5, canvas_length);
+  const Tensor tilt = rng.uniform({rows, 1}, -0.375, 0.375) * linspace(-0.5, 0.5, canvas_length);
+  const Tensor grain = 0.02 * rng.normal({rows, canvas_length});
+  const Tensor background = 0.25 * smooth_noise(rows, rng);
+  const Tensor scaled = rng.uniform({rows, 1}, 0.8, 1.2) * stroke;
+  const Tensor canvas = where((along >= 0) & (along <= 1), scaled, background) + grain + tilt;
   const Tensor samples = unsqueeze(linspace(0, canvas_length - 1, mnist1d_length), 0);
   constexpr double spread = 0.16;  // of the canvas: a constant, so that rows stay independent
   return {cast(interpolate(canvas, samples) / spread, DType::float32), labels};

@@ -30,9 +30,11 @@ void true_step(Tensor& x, Tensor& v) {
 // [runs, steps, particles, 2]: blocks of discs, thrown from random places.
 Tensor throw_blocks(Index runs, Index steps, Rng& rng) {
   const Tensor number = arange(particles, DType::float64), row = floor(number / side);
-  Tensor x = diameter * stack({number - side * row, row}) + rng.uniform({runs, 2, 1}, 0.12, 0.4) +
-             0.008 * rng.normal({runs, 2, particles});
-  Tensor v = 0.006 * rng.normal({runs, 2, 1}) + 0.002 * rng.normal(x.shape());
+  const Tensor jitter = 0.008 * rng.normal({runs, 2, particles});
+  Tensor x =
+      diameter * stack({number - side * row, row}) + rng.uniform({runs, 2, 1}, 0.12, 0.4) + jitter;
+  const Tensor scatter = 0.002 * rng.normal(x.shape());
+  Tensor v = 0.006 * rng.normal({runs, 2, 1}) + scatter;
   const auto advance = compile(true_step);
   Tensors path;
   for (Index step = 0; step < steps; ++step) {

@@ -62,7 +62,8 @@ void fix_spare_variances(Kernel& kernel) {
 
 void shake(Hyperparameter& setting, double centre, Rng& rng) {
   if (!setting.logarithm.defined() || setting.role == Role::fixed) return;
-  setting.logarithm += centre + rng.normal({}) + 0.5 * rng.normal(setting.logarithm.shape());
+  const Tensor each = 0.5 * rng.normal(setting.logarithm.shape());
+  setting.logarithm += centre + rng.normal({}) + each;
 }
 
 // Between some of the rows and their nearest neighbours.

@@ -15,7 +15,8 @@ Tensor candidates_for(const GpModel& process, Rng& rng) {
   const Tensor points = process.sites.points;
   const Tensor leaders = slice(argsort(process.mean(points)), 0, 0, 8);
   const Tensor centres = gather(points, gather(leaders, rng.integers({count}, leaders.size())));
-  const Tensor steps = pow(10.0, rng.uniform({count, 1}, -3, -0.5)) * rng.normal(centres.shape());
+  const Tensor directions = rng.normal(centres.shape());
+  const Tensor steps = pow(10.0, rng.uniform({count, 1}, -3, -0.5)) * directions;
   return concat({scrambled_sobol(count, points.shape(1), rng), clamp(centres + steps, 0, 1)});
 }
 

@@ -11,8 +11,9 @@ using namespace prob;
 
 TEST_CASE("a linear VAE reaches the likelihood of probabilistic PCA, in any units") {
   Rng rng(1);
-  const Tensor x =
-      500 + 100 * (matmul(rng.normal({300, 2}), rng.normal({2, 6})) + 0.5 * rng.normal({300, 6}));
+  const Tensor noise = 0.5 * rng.normal({300, 6});
+  const Tensor loadings = rng.normal({2, 6});
+  const Tensor x = 500 + 100 * (matmul(rng.normal({300, 2}), loadings) + noise);
   Vae vae(x, rng, {.latent = 2, .hidden = {}});
   train_vae(
       vae, x, {},
