@@ -12,6 +12,7 @@ use_sanitizer() {
     -DCMAKE_CXX_COMPILER="$(command -v clang++-19)" -DCMAKE_EXE_LINKER_FLAGS=-fuse-ld=lld \
     -DREEL_BUILD_TESTS=ON -DREEL_BUILD_BENCHMARKS=ON -DREEL_INSTALL=OFF -DREEL_MPI=OFF
   export UBSAN_OPTIONS=print_stacktrace=1:${UBSAN_OPTIONS:-}
+  ulimit -S -s 65536 # checked frames are several times as large, and a long formula is deep
 }
 
 # ./run test --sanitize KIND [ARGS]

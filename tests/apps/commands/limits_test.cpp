@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <reel/apps/report/text.hpp>
+#include <reel/engine/kernels/sanitizer.hpp>
 #include <reel/tests/apps/program.hpp>
 
 namespace reel::testing {
@@ -27,7 +28,7 @@ struct Limits {
     if (size > 0) std::filesystem::resize_file(path, size);
     std::ranges::replace(words, "FILE", path);
     words.insert(words.begin(), {"prlimit", "--cpu=60", build_path("bin/reel")});
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)  // these reserve terabytes
+#ifndef REEL_ADDRESS_SANITIZER  // which reserves terabytes
     words.insert(words.begin() + 1, "--as=4096000000");
 #endif
     words.insert(words.end(), {"--threads", "2", "--out", folder.path("out")});
