@@ -99,6 +99,8 @@ class RowParser {
     const auto on_row = [](int /*terminator*/, void* context) {
       static_cast<RowParser*>(context)->is_open_ = false;
     };
+    // Its buffer would grow by 128 bytes at a time, which is quadratic wherever realloc copies.
+    csv_set_blk_size(&parser_, csv_get_buffer_size(&parser_) + text.size() + 128);
     return csv_parse(&parser_, text.data(), text.size(), on_cell, on_row, this) == text.size();
   }
 
